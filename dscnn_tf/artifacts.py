@@ -1,0 +1,94 @@
+"""What records, runs and exported models share: a versioned description, and folders that appear whole."""
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dscnn_tf.errors import InputError, require
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of folder, described by one JSON file in it that carries a format version."""
+
+    noun: str
+    file: str
+    version: int
+    command: str
+
+    def write(self, folder: Path, content: dict[str, Any]) -> None:
+        path = folder / self.file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
+            text = json.dumps({"format_version": self.version, **content}, indent=1, ensure_ascii=False)
+            partial.write_text(text + "\n", encoding="utf-8")
+
+    def read(self, folder: Path, parse: Callable[[dict[str, Any]], T]) -> T:
+        path = folder / self.file
+        require(folder.is_dir(), f"{folder}: no such folder. `{self.command}` writes {self.noun}.")
+        require(
+            path.is_file(),
+            f"{folder}: has no {self.file}, so it is not {self.noun}, or `{self.command}` did not finish.",
+        )
+        try:
+            content = json.loads(path.read_bytes())
+            version = content.pop("format_version")
+            if version <= self.version:
+                return parse(content)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(f"{path}: damaged ({error!r}). Run `{self.command}` again.") from error
+        raise InputError(
+            f"{path}: format version {version} is newer than this release's {self.version}. Upgrade dscnn-tf."
+        )
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a name to write to, which becomes `path` in one step if the block succeeds."""
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_free(folder: Path, marker: str, overwrite: bool) -> None:
+    """Refuses an output folder that holds anything, except on request earlier output (it has `marker`)."""
+    require(not folder.is_file(), f"{folder}: is a file. Name a folder for the output.")
+    if folder.is_dir() and any(folder.iterdir()):
+        require(
+            (folder / marker).exists(),
+            f"{folder}: holds files that this command did not write. Name a new or empty folder.",
+        )
+        require(overwrite, f"{folder}: holds earlier output. Name another folder, or pass --overwrite.")
+
+
+@contextlib.contextmanager
+def new_folder(folder: Path, marker: str, overwrite: bool = False) -> Iterator[Path]:
+    """Yields a hidden folder to fill, which takes `folder`'s place only if the block succeeds.
+
+    A killed command thus leaves nothing that looks finished, and a failed one keeps the earlier output.
+    """
+    check_free(folder, marker, overwrite)
+    target = folder.resolve()
+    require(target != Path.cwd(), f"{folder}: is the current folder. Name a folder inside it.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    work = Path(tempfile.mkdtemp(prefix=f".partial-{target.name}-", dir=target.parent))
+    try:
+        (work / "new").mkdir()
+        yield work / "new"
+        check_free(folder, marker, overwrite)
+        if target.exists():
+            target.rename(work / "old")
+        (work / "new").rename(target)
+    finally:
+        shutil.rmtree(work)

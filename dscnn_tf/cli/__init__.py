@@ -1,0 +1,1 @@
+"""The `dscnn` command: one module per subcommand."""

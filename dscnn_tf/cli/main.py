@@ -1,0 +1,72 @@
+"""Picks the subcommand, parses its flags, and turns a user's mistake into one line."""
+
+import importlib
+import os
+import sys
+
+from absl import flags
+
+from dscnn_tf import __version__
+from dscnn_tf.errors import InputError, require
+
+COMMANDS = {
+    "predict": "Find poses in photos, folders and videos",
+    "serve": "Answer HTTP requests with poses",
+    "evaluate": "Score a model or a predictions file against labels",
+    "preprocess": "Turn labelled photos into TFRecords",
+    "inspect": "Show what a set of records holds",
+    "train": "Train a network on records, or resume training",
+    "export": "Write a trained network as a SavedModel or a LiteRT model",
+}
+
+
+def run(argv: list[str]) -> int:
+    """Runs a command line, less the program's name, and returns its exit status.
+
+    A command's module has a docstring (its usage), `define(flag_values)` and `run(flag_values, rest)`, which
+    returns an exit status or None. `rest` is what the flags left; a module takes some only if it sets `TAKES`
+    to "paths", or to "flags" for flags that it passes on.
+    """
+    if not argv or argv[0] in ("-h", "--help", "help"):
+        lines = "\n".join(f"  {name:<11} {about}" for name, about in COMMANDS.items())
+        print(f"Usage: dscnn COMMAND [flags]\n\n{lines}\n\n`dscnn COMMAND --help` lists a command's flags.")
+        return 0 if argv else 2
+    if argv[0] == "--version":
+        print(__version__)
+        return 0
+    try:
+        return _run_command(argv[0], argv[1:])
+    except (InputError, flags.Error) as error:
+        print(f"dscnn: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+        return 141
+    except OSError as error:
+        print(
+            f"dscnn: {f'{error.filename}: {error.strerror}.' if error.filename else error}", file=sys.stderr
+        )
+        return 1
+    except KeyboardInterrupt:
+        print("dscnn: interrupted.", file=sys.stderr)
+        return 130
+
+
+def _run_command(name: str, arguments: list[str]) -> int:
+    require(name in COMMANDS, f"no command `{name}`. There are: {', '.join(COMMANDS)}.")
+    command = importlib.import_module(f"dscnn_tf.cli.{name}")
+    values = flags.FlagValues()
+    command.define(values)
+    if {"-h", "--help"} & set(arguments):
+        listed = "\n".join(str(values).splitlines()[2:]).split("\nabsl.flags:")[0]
+        print(f"{command.__doc__}\n{listed}\n  --flagfile: Read flags from this file, one a line.")
+        return 0
+    takes = getattr(command, "TAKES", None)
+    rest = values([name, *arguments], known_only=takes == "flags")[1:]
+    require(takes or not rest, f"`dscnn {name}` takes only flags, not `{' '.join(rest)}`.")
+    return command.run(values, rest) or 0
+
+
+def main() -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    sys.exit(run(sys.argv[1:]))

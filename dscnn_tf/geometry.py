@@ -1,0 +1,89 @@
+"""Points, boxes and the patch frame (Eqs. 1, 2, 5).
+
+Points are (x, y) and boxes (x0, y0, x1, y1), in continuous pixels of the image as a viewer shows it: the
+first pixel covers [0, 1) x [0, 1). NaN marks a joint without a label.
+
+Shapes, throughout the package: N people, B people in a batch, L joints, K windows or patches, S a crop's side.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Image = NDArray[np.uint8]  # (height, width, 3), RGB
+
+PADDING = (124, 116, 104)  # What a crop shows beyond its image: ImageNet's mean colour.
+FILL = 0.75  # The share of a body patch's side that the joints usually span, as in an LSP photo.
+
+
+def whole_image(image: Image) -> Array:
+    """The box that covers an image, (4,)."""
+    return np.array([0, 0, image.shape[1], image.shape[0]], np.float32)
+
+
+def centres(boxes: Array) -> Array:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def sizes(boxes: Array) -> Array:
+    """Widths and heights, (..., 2)."""
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def squares(centre: Array, side: Array | float) -> Array:
+    """Squares of the given centres (..., 2) and sides (...), as (..., 4)."""
+    half = np.asarray(side)[..., None] / 2
+    return np.concatenate([centre - half, centre + half], axis=-1).astype(np.float32)
+
+
+def squared(boxes: Array, scale: float = 1.0) -> Array:
+    """Boxes with the short side extended to the long one, about their centres (section 4), then scaled."""
+    return squares(centres(boxes), sizes(boxes).max(axis=-1) * scale)
+
+
+def labelled(joints: Array) -> Array:
+    """Which joints have a label, (..., L)."""
+    return np.asarray(np.isfinite(joints).all(axis=-1))
+
+
+def bounds(joints: Array) -> Array:
+    """The tight box around the labelled joints, (..., 4)."""
+    return np.concatenate([np.fmin.reduce(joints, axis=-2), np.fmax.reduce(joints, axis=-2)], axis=-1)
+
+
+def body_patch(joints: Array) -> Array:
+    """The square that frames these joints as training usually does, (..., 4)."""
+    box = bounds(joints)
+    return squares(centres(box), np.maximum(sizes(box).max(axis=-1) / FILL, 1.0))
+
+
+def to_patch_frame(joints: Array, patches: Array) -> Array:
+    """Joint positions relative to each patch, (K, L, 2); inside is [-0.5, 0.5] (Eq. 1)."""
+    return (joints - centres(patches)[..., None, :]) / sizes(patches)[..., None, :]
+
+
+def from_patch_frame(offsets: Array, patches: Array) -> Array:
+    """The inverse of `to_patch_frame`."""
+    return offsets * sizes(patches)[..., None, :] + centres(patches)[..., None, :]
+
+
+def inside(offsets: Array) -> Array:
+    """Which joints lie in each patch, (K, L); an unlabelled one does not (Eq. 2)."""
+    return (np.abs(offsets[..., 0]) <= 0.5) & (np.abs(offsets[..., 1]) <= 0.5)
+
+
+def nearest_joint(offsets: Array) -> Array:
+    """Each patch's class, (K,): 0 with no joint inside, else 1 + the joint nearest its centre (Eq. 5)."""
+    within = inside(offsets)
+    distances = np.where(within, offsets[..., 0] ** 2 + offsets[..., 1] ** 2, np.inf)
+    return np.where(within.any(axis=-1), distances.argmin(axis=-1) + 1, 0)
+
+
+def overlaps(first: Array, second: Array) -> Array:
+    """Intersection over union of each box of `first` (A, 4) with each of `second` (B, 4), as (A, B)."""
+    low = np.maximum(first[:, None, :2], second[None, :, :2])
+    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    shared = np.clip(high - low, 0, None).prod(axis=-1)
+    return shared / np.maximum(sizes(first).prod(-1)[:, None] + sizes(second).prod(-1) - shared, 1e-9)

@@ -1,0 +1,1 @@
+"""The two DS-CNN networks, written in `keras.ops`."""

@@ -1,0 +1,1 @@
+"""Losses, the training loop and the folder of a run."""
