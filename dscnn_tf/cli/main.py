@@ -68,5 +68,4 @@ def _run_command(name: str, arguments: list[str]) -> int:
 
 
 def main() -> None:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     sys.exit(run(sys.argv[1:]))
