@@ -1,0 +1,1 @@
+"""Finding people: the source of body patches in everyday photos (section 4)."""

@@ -1,0 +1,106 @@
+"""From an image to its poses."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.geometry import FILL, Array, Image, body_patch, sizes, squared, whole_image
+from dscnn_tf.media.images import read_image
+from dscnn_tf.prediction.detection.detector import DEFAULT, Detector, LazyDetr
+from dscnn_tf.prediction.pose import Pose
+from dscnn_tf.skeleton import Skeleton
+
+if TYPE_CHECKING:
+    from dscnn_tf.prediction.models import PoseModel
+
+_JOINT_SPAN = 0.9  # The share of a person's tight box that their joints span: feet and hands reach further.
+_FARTHEST = 1e6  # No coordinate of a box, in pixels, goes beyond it.
+
+
+class Predictor:
+    """Finds poses in images. Several threads may share one."""
+
+    def __init__(self, model: "PoseModel", detector: Detector | None = None) -> None:
+        self.model = model
+        self.detector = detector if model.info.framing == "person" else None
+
+    @classmethod
+    def load(cls, model: str | Path | None = None, detector: str | Path | None = "auto") -> "Predictor":
+        """Loads a pose model now, and the detector when it is first needed.
+
+        Args:
+            model: An exported folder, "int8", or None for the shipped model.
+            detector: "auto", DETR's weights as a hub repository or a folder, or "none" (or None) to take each
+                whole image as one person.
+        """
+        from dscnn_tf.prediction.models import load_model
+
+        if detector is None or detector == "none":
+            return cls(load_model(model))
+        return cls(load_model(model), LazyDetr(DEFAULT if detector == "auto" else str(detector)))
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.model.info.skeleton
+
+    @property
+    def framing(self) -> str:
+        """Either "person", for subjects that the detector finds, or "frame", for one in each whole image."""
+        return self.model.info.framing
+
+    def __call__(self, image: str | os.PathLike[str] | Image, boxes: ArrayLike | None = None) -> list[Pose]:
+        """The poses in a photo's file or in RGB pixels: one for each of `boxes` (N, 4), if given."""
+        patches = None if boxes is None else checked_boxes(boxes)
+        pixels = read_image(Path(image)) if isinstance(image, str | os.PathLike) else _checked_pixels(image)
+        if patches is not None:
+            return self._poses(pixels, patches, patches)
+        if self.detector is not None:
+            found, confidences = self.detector(pixels)
+            return self._poses(pixels, with_margin(found), found, confidences)
+        patches = whole = whole_image(pixels)[None]
+        for _ in range(self.model.info.refinements):
+            patches = body_patch(self.model(pixels, patches)[0])
+        return self._poses(pixels, patches, whole)
+
+    def _poses(
+        self, image: Image, patches: Array, boxes: Array, confidences: Array | None = None
+    ) -> list[Pose]:
+        if not len(patches):
+            return []
+        joints, scores = self.model(image, patches)
+        overall = scores.mean(axis=1) if confidences is None else confidences
+        return [Pose(joints[n], scores[n], boxes[n], float(overall[n])) for n in range(len(boxes))]
+
+
+def with_margin(boxes: Array) -> Array:
+    """The body patches that frame tightly boxed people as training did, (N, 4)."""
+    return squared(boxes, _JOINT_SPAN / FILL)
+
+
+def checked_boxes(boxes: ArrayLike, name: str = "boxes") -> Array:
+    """A user's boxes as (N, 4). `name` is for the error."""
+    form = f"{name}: must be a list of boxes, each four numbers [x0, y0, x1, y1]."
+    try:
+        array = np.asarray(boxes, np.float64)
+    except (ValueError, TypeError, OverflowError):
+        raise InputError(form) from None
+    require(array.shape == (0,) or (array.ndim == 2 and array.shape[1] == 4), form)
+    for box in (array := array.reshape(-1, 4)):
+        require(
+            (np.abs(box) <= _FARTHEST).all() and (sizes(box.astype(np.float32)) > 0).all(),
+            f"{name}: {box.tolist()} is not a box [x0, y0, x1, y1] in pixels, with x0 < x1 and y0 < y1.",
+        )
+    return array.astype(np.float32)
+
+
+def _checked_pixels(image: ArrayLike) -> Image:
+    pixels = np.asarray(image)
+    require(
+        pixels.dtype == np.uint8 and pixels.ndim == 3 and pixels.shape[2] == 3 and pixels.size,
+        f"image: must be a path or RGB uint8 pixels (height, width, 3), not {pixels.dtype} {pixels.shape}.",
+    )
+    return np.ascontiguousarray(pixels)
