@@ -22,6 +22,9 @@ class Person:
     occluded: Array  # (L,) bool: labelled, but hidden.
     split: Split = "train"
     patch: Array | None = None  # (4,): the body patch that evaluation uses; None is the whole image.
+    box: Array | None = None  # (4,): the labelled box, if it has an area.
+    area: float | None = None  # The labelled outline's, in square pixels.
+    crowd: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,5 +33,7 @@ class Dataset:
     format: str
     skeleton: Skeleton
     framing: Framing
-    people: list[Person]
+    people: list[Person]  # Each has at least one labelled joint.
     skipped: Counter[str] = field(default_factory=Counter)  # Annotations left out, by reason.
+    # Crowds and subjects with no labelled joint. In OKS AP, finding one of them is no error.
+    ignored: list[Person] = field(default_factory=list)
