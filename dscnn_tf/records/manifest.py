@@ -1,0 +1,87 @@
+"""The manifest: what a folder of records holds. It is written last."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dscnn_tf.artifacts import Format
+from dscnn_tf.errors import require
+from dscnn_tf.labels.dataset import Framing
+from dscnn_tf.skeleton import Skeleton
+
+RECORDS = Format("a set of records", "manifest.json", 1, "dscnn preprocess")
+SMALL_SUBJECT = 0.55  # A subject that spans less of its frame than this gets further passes.
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the training labels say about their subject. It travels through records, run and export."""
+
+    skeleton: Skeleton
+    framing: Framing
+    reference_ratio: float  # The median of d(J) over the body patch's side.
+    frame_share: float  # The median span of the joints over the photo's long side.
+    upright: bool  # False if subjects point every way, as animals seen from above do.
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "skeleton": self.skeleton.to_json()}
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Subject":
+        return cls(**{**content, "skeleton": Skeleton.from_json(content["skeleton"])})
+
+
+@dataclass(frozen=True)
+class Shard:
+    file: str
+    split: str
+    people: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    subject: Subject
+    sources: list[str]
+    settings: dict[str, Any]
+    shards: list[Shard]
+    skipped: dict[str, int]
+
+    def count(self, split: str) -> int:
+        return sum(shard.people for shard in self.shards if shard.split == split)
+
+    def files(self, folder: Path, split: str) -> list[str]:
+        return [str(folder / shard.file) for shard in self.shards if shard.split == split and shard.people]
+
+    def fingerprint(self) -> str:
+        """The same for the same people, wherever the folder is."""
+        return hashlib.sha256("".join(shard.sha256 for shard in self.shards).encode()).hexdigest()[:16]
+
+    def write(self, folder: Path) -> None:
+        counts = {split: self.count(split) for split in ("train", "validation", "test")}
+        content = {**dataclasses.asdict(self), "subject": self.subject.to_json()}
+        RECORDS.write(folder, {"counts": counts, **content})
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Manifest":
+        shards = [Shard(**shard) for shard in content["shards"]]
+        subject = Subject.from_json(content["subject"])
+        return cls(subject, content["sources"], content["settings"], shards, content["skipped"])
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def open_records(folder: Path) -> Manifest:
+    """Reads the manifest and checks every shard, so that damage shows before hours of training do."""
+    manifest = RECORDS.read(folder, Manifest.from_json)
+    for shard in manifest.shards:
+        require(
+            checksum(folder / shard.file) == shard.sha256,
+            f"{folder / shard.file}: truncated or changed since it was written. Run `dscnn preprocess` again.",
+        )
+    return manifest

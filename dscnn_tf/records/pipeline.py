@@ -1,0 +1,120 @@
+"""The Beam pipeline that writes records.
+
+Its elements are shards, not people: no image crosses between workers, so their memory does not grow with
+the data, and runners without `WriteToTFRecord` or metrics, such as Dask's, work alike.
+"""
+
+import contextlib
+import dataclasses
+import logging
+import os
+import pickle
+import shutil
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
+from tqdm import tqdm
+
+from dscnn_tf.artifacts import new_folder
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.labels.dataset import Dataset
+from dscnn_tf.labels.load import require_photos
+from dscnn_tf.records.manifest import RECORDS, Manifest, Shard, checksum
+from dscnn_tf.records.planning import describe_subject, plan
+from dscnn_tf.records.shards import Job, Outcome, RecordSettings, write_shard
+
+
+def preprocess(
+    datasets: list[Dataset],
+    output: Path,
+    settings: RecordSettings,
+    beam_flags: Sequence[str] = (),
+    overwrite: bool = False,
+) -> tuple[Manifest, list[str]]:
+    """Writes the records, and returns their manifest and a line for each photo that could not be used."""
+    jobs, skipped = plan(datasets, settings)
+    pipeline = _pipeline(beam_flags, len(jobs))
+    require_photos([entry.person for job in jobs for entry in job.entries])
+    with new_folder(output, RECORDS.file, overwrite) as folder:
+        outcomes = _run(pipeline, jobs, folder)
+        problems = [problem for outcome in outcomes for problem in outcome.problems]
+        training = [pair for pair in zip(jobs, outcomes, strict=True) if pair[0].split == "train"]
+        shares = [share for _, outcome in training for share in outcome.frame_shares]
+        if not shares:
+            raise InputError(f"{problems[0]} No training photo could be used.")
+        skipped["unusable photo"] += len(problems)
+        manifest = Manifest(
+            describe_subject(datasets[0], [entry for job, _ in training for entry in job.entries], shares),
+            [dataset.path.resolve().name for dataset in datasets],
+            dataclasses.asdict(settings),
+            [
+                Shard(job.file, job.split, len(outcome.frame_shares), checksum(folder / job.file))
+                for job, outcome in zip(jobs, outcomes, strict=True)
+            ],
+            dict(+skipped),
+        )
+        manifest.write(folder)
+    return manifest, problems
+
+
+def _pipeline(beam_flags: Sequence[str], shards: int) -> beam.Pipeline:
+    """Names a runner unless the user did, because Beam's default one downloads a program."""
+    names = [flag.partition("=")[0].lstrip("-") for flag in beam_flags if flag.startswith("-")]
+    local = []
+    if "runner" not in names:
+        workers = min(os.cpu_count() or 1, shards) if shards > 2 else 1
+        mode = "multi_processing" if workers > 1 else "in_memory"
+        local = ["--runner=FnApiRunner", f"--direct_running_mode={mode}", f"--direct_num_workers={workers}"]
+    logging.getLogger().setLevel(logging.ERROR)
+    options = PipelineOptions([*local, *beam_flags])
+    try:
+        pipeline = beam.Pipeline(options=options)
+    except (ValueError, ImportError) as error:
+        runner = options.view_as(StandardOptions).runner
+        hint = ' Dask comes with `pip install ".[dask]"` in a clone.' if "dask" in runner.lower() else ""
+        raise InputError(f"--runner={runner}: {error}{hint}") from error
+    known = options.get_all_options()  # Only now has the runner added its own.
+    for name in names:
+        require(name in known or name.startswith(("dask_", "no_")), f"--{name}: not a flag of dscnn or Beam.")
+    return pipeline
+
+
+def _run(pipeline: beam.Pipeline, jobs: list[Job], folder: Path) -> list[Outcome]:
+    work = folder / "jobs"
+    work.mkdir()
+    files = [work / f"{index}.job" for index in range(len(jobs))]
+    for file, job in zip(files, jobs, strict=True):
+        entries = [
+            dataclasses.replace(
+                entry, person=dataclasses.replace(entry.person, image=entry.person.image.absolute())
+            )
+            for entry in job.entries
+        ]
+        file.write_bytes(pickle.dumps(dataclasses.replace(job, entries=entries)))
+    with _progress(work, len(jobs)), pipeline:
+        _ = pipeline | "Shards" >> beam.Create(list(map(str, files))) | "Write" >> beam.Map(write_shard)
+    outcomes = [pickle.loads(file.with_suffix(".done").read_bytes()) for file in files]
+    shutil.rmtree(work)
+    return outcomes
+
+
+@contextlib.contextmanager
+def _progress(work: Path, total: int) -> Iterator[None]:
+    finished = threading.Event()
+
+    def watch() -> None:
+        with tqdm(total=total, desc="preprocess", unit="shard", delay=2, smoothing=0) as bar:
+            while not finished.wait(1):
+                bar.update(len(list(work.glob("[0-9]*.done"))) - bar.n)
+            bar.update(len(list(work.glob("[0-9]*.done"))) - bar.n)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()

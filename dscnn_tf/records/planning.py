@@ -1,0 +1,62 @@
+"""What preprocessing decides from the labels alone: who goes into which shard, and the subject's proportions."""
+
+import itertools
+from collections import Counter
+
+import numpy as np
+
+from dscnn_tf import geometry
+from dscnn_tf.errors import require
+from dscnn_tf.geometry import Array
+from dscnn_tf.labels.dataset import Dataset
+from dscnn_tf.records.manifest import Subject
+from dscnn_tf.records.shards import Entry, Job, RecordSettings
+from dscnn_tf.skeleton import reference_lengths
+
+_SHARD = 64  # People. It does not depend on the runner or its workers, so neither do the records.
+
+
+def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], Counter[str]]:
+    """The shards to write, their people shuffled, and how many annotations were left out for what."""
+    skipped = sum((dataset.skipped for dataset in datasets), Counter[str]())
+    rng = np.random.default_rng(settings.seed)
+    entries = []
+    for source, dataset in enumerate(datasets):
+        lengths = reference_lengths(np.stack([person.joints for person in dataset.people]), dataset.skeleton)
+        for person, length in zip(dataset.people, lengths, strict=True):
+            if length > 0:
+                entries.append(Entry(person, source, float(length), int(rng.integers(2**32))))
+            else:
+                skipped["fewer than two distinct joints"] += 1
+    entries.sort(key=lambda entry: entry.seed)
+
+    jobs = []
+    for split in ("train", "validation", "test"):
+        chosen = [entry for entry in entries if entry.person.split == split][: settings.limit or None]
+        require(
+            chosen or split != "train",
+            f"{datasets[0].path}: has no training subject with at least two labelled joints.",
+        )
+        count = -(-len(chosen) // _SHARD)
+        for index in range(count):
+            file = f"{split}-{index:05}-of-{count:05}.tfrecord"
+            jobs.append(Job(file, split, chosen[index::count], datasets[0].framing, settings))
+    return jobs, skipped
+
+
+def describe_subject(dataset: Dataset, training: list[Entry], frame_shares: list[float]) -> Subject:
+    joints = np.stack([entry.person.joints for entry in training])
+    ratios = [entry.reference for entry in training] / geometry.sizes(geometry.body_patch(joints))[:, 0]
+    ratio, share = (round(float(np.median(values)), 4) for values in (ratios, frame_shares))
+    return Subject(
+        dataset.skeleton, dataset.framing, ratio, share, dataset.framing == "person" or _upright(joints)
+    )
+
+
+def _upright(joints: Array) -> bool:
+    """Whether the subject's long axis keeps to one direction, mirror images aside."""
+    axes = (joints[:, a] - joints[:, b] for a, b in itertools.combinations(range(joints.shape[1]), 2))
+    axis = max(axes, key=lambda vectors: np.nansum(np.linalg.norm(vectors, axis=-1)))
+    axis = axis[np.linalg.norm(axis, axis=-1) > 0]
+    angles = np.arctan2(axis[:, 1], np.abs(axis[:, 0]))
+    return bool(angles.std() < np.radians(30))

@@ -1,0 +1,120 @@
+"""A worker's job: from the labels of one shard's people to its TFRecord file."""
+
+import pickle
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from dscnn_tf import geometry
+from dscnn_tf.artifacts import replacing
+from dscnn_tf.backend import start_tensorflow
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.geometry import Image
+from dscnn_tf.labels.dataset import Framing, Person
+from dscnn_tf.media.images import read_image
+from dscnn_tf.records import proposals
+from dscnn_tf.records.example import Example
+from dscnn_tf.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class RecordSettings(Settings):
+    limit: int = setting(0, "Take only this many training people, and no more of other splits.", low=0)
+    mu1: float = setting(0.1, "A part patch's least area, in d(J) squared (Eq. 3).", low=0)
+    mu2: float = setting(1.0, "A part patch's greatest area, in d(J) squared (Eq. 3).", low=0)
+    part_patches: int = setting(256, "The most part patches kept for a person, best first.", low=0)
+    body_patches: int = setting(4, "The most body patches kept for a person, best first.", low=0)
+    subject_size: int = setting(
+        320, "Scale a photo down until the joints span at most this many pixels.", low=32
+    )
+    seed: int = setting(0, "Seeds the order of people and the pairing of patches.", low=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.mu1 < self.mu2, f"--mu1={self.mu1}: must be less than --mu2={self.mu2}.")
+
+
+@dataclass(frozen=True)
+class Entry:
+    person: Person
+    source: int
+    reference: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Job:
+    file: str
+    split: str
+    entries: list[Entry]
+    framing: Framing
+    settings: RecordSettings
+
+
+@dataclass
+class Outcome:
+    frame_shares: list[float] = field(default_factory=list)  # One for each person written.
+    problems: list[str] = field(default_factory=list)
+
+
+def write_shard(job_file: str) -> None:
+    """Runs a pickled `Job`, and leaves its `Outcome` beside it. Doing so twice does no harm."""
+    start_tensorflow()
+    import tensorflow as tf
+
+    from dscnn_tf.records.schema import serialize
+
+    cv2.setNumThreads(1)
+    path = Path(job_file)
+    job: Job = pickle.loads(path.read_bytes())
+    outcome = Outcome()
+    with replacing(path.parent.parent / job.file) as partial, tf.io.TFRecordWriter(str(partial)) as writer:
+        for entry in job.entries:
+            try:
+                photo = read_image(entry.person.image)
+                writer.write(serialize(make_example(photo, entry, job.framing, job.settings)))
+            except InputError as error:
+                outcome.problems.append(str(error))
+            else:
+                span = geometry.sizes(geometry.bounds(entry.person.joints)).max()
+                outcome.frame_shares.append(float(span / max(photo.shape[:2])))
+    with replacing(path.with_suffix(".done")) as partial:
+        partial.write_bytes(pickle.dumps(outcome))
+
+
+def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordSettings) -> Example:
+    """Keeps a person's surroundings, or the whole frame if prediction will see whole frames."""
+    person, whole = entry.person, geometry.whole_image(photo)
+    require(
+        geometry.inside(geometry.to_patch_frame(person.joints, whole)).any(),
+        f"{person.image}: a subject's joints all lie outside its {photo.shape[1]} x {photo.shape[0]} pixels. "
+        "Was it resized after labelling?",
+    )
+    x0, y0, x1, y1 = whole.astype(int) if framing == "frame" else proposals.surroundings(photo, person.joints)
+    scale = min(1.0, settings.subject_size / geometry.sizes(geometry.bounds(person.joints)).max())
+    size = np.maximum(np.round(np.array([x1 - x0, y1 - y0]) * scale), 1).astype(int)
+    image = np.asarray(cv2.resize(photo[y0:y1, x0:x1], size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+    joints = (person.joints - (x0, y0)) * size / (x1 - x0, y1 - y0)
+    reference = float(entry.reference * scale)
+
+    pool = proposals.propose(image, joints)
+    parts = proposals.part_patches(pool, reference, settings.mu1, settings.mu2)[: settings.part_patches]
+    bodies = proposals.body_patches(pool, joints)[: settings.body_patches]
+    rng = np.random.default_rng(entry.seed)
+    pairing = rng.integers(len(bodies), size=len(parts)) if len(bodies) else np.zeros(0, int)
+    jpeg = cv2.imencode(
+        ".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    )[1]
+    return Example(
+        person.image.name,
+        entry.source,
+        jpeg.tobytes(),
+        joints,
+        person.occluded,
+        reference,
+        parts,
+        bodies,
+        pairing,
+    )
