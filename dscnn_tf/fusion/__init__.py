@@ -1,0 +1,1 @@
+"""From the scores of sliding windows to a pose (Eqs. 9-15)."""

@@ -1,0 +1,30 @@
+"""The contract that both networks keep.
+
+In: `crop` (B, S, S, 3), uint8 RGB, and `windows` (B, K, 4), in units of the crop's side.
+Out: `logits` (B, K, L + 1), the first for no joint, and `offsets` (B, K, L, 2), in each window's frame (Eq. 1).
+"""
+
+import keras
+
+from dscnn_tf.fusion.grid import Grid
+from dscnn_tf.networks import fast, paper
+from dscnn_tf.networks.layers import Convolutions, standardise
+from dscnn_tf.networks.settings import NetworkSettings
+
+
+def build_network(
+    settings: NetworkSettings,
+    joints: int,
+    *,
+    folded: bool = False,
+    synchronized: bool = False,
+    grid: Grid | None = None,
+) -> keras.Model:
+    """A network with random weights. `fast` takes its windows from `grid`, if given, at less cost."""
+    inputs = {"crop": keras.Input((settings.crop_size, settings.crop_size, 3), dtype="uint8", name="crop")}
+    if grid is None:
+        inputs["windows"] = keras.Input((None, 4), dtype="float32", name="windows")
+    score = fast.score_windows if settings.architecture == "fast" else paper.score_windows
+    convolve = Convolutions(folded, synchronized)
+    outputs = score(standardise(inputs["crop"]), inputs.get("windows", grid), settings, joints, convolve)
+    return keras.Model(inputs, outputs, name=f"dscnn_{settings.architecture}")

@@ -1,0 +1,94 @@
+"""The small parts that both networks are made of."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+Tensor = Any
+EPSILON = 1e-5  # Of batch normalisation, as in the ImageNet weights.
+_MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
+_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
+
+
+def standardise(pixels: Tensor) -> Tensor:
+    """RGB values from 0 to 255, on the scale that ImageNet networks expect."""
+    return (ops.cast(pixels, "float32") - _MEAN) * (1 / _DEVIATION)
+
+
+@dataclass(frozen=True)
+class Convolutions:
+    """Makes convolutions with batch normalisation, which is part of the kernel if `folded`."""
+
+    folded: bool = False
+    synchronized: bool = False  # Takes a batch's statistics over all replicas.
+
+    def __call__(
+        self, x: Tensor, name: str, filters: int, size: int = 1, stride: int = 1, relu: bool = True, gain: int = 1
+    ) -> Tensor:
+        if stride > 1 and size > 1:  # Keras pads a strided convolution on one side, PyTorch on both.
+            x = layers.ZeroPadding2D(size // 2)(x)
+        convolution = functools.partial(layers.Conv2D, kernel_initializer="he_normal", use_bias=self.folded)
+        x = convolution(filters, size, stride, "same" if stride == 1 else "valid", name=name)(x)
+        if not self.folded:
+            x = layers.BatchNormalization(
+                momentum=0.9,
+                epsilon=EPSILON,
+                gamma_initializer=keras.initializers.Constant(gain),
+                synchronized=self.synchronized,
+                name=f"{name}_norm",
+            )(x)
+        return layers.ReLU()(x) if relu else x
+
+
+def residual(x: Tensor, change: Tensor, dropout: float) -> Tensor:
+    """The sum; in training, a share of the people skip the change."""
+    if dropout:
+        change = layers.Dropout(dropout, noise_shape=(None, 1, 1, 1))(change)
+    return layers.Add()([x, change])
+
+
+class Positions(layers.Layer):
+    """Adds a learned vector to each cell of a feature map."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.table = self.add_weight(shape[1:], keras.initializers.RandomNormal(stddev=0.2), name="table")
+
+    def call(self, x: Tensor) -> Tensor:
+        return x + self.table
+
+
+class Attend(layers.Layer):
+    """Attention among the cells of a feature map, from their queries, keys and values (B, H, W, C)."""
+
+    HEAD = 32  # Channels.
+
+    def call(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        _, height, width, channels = values.shape
+
+        def by_head(x: Tensor, order: tuple[int, ...] = (0, 2, 1, 3)) -> Tensor:
+            return ops.transpose(ops.reshape(x, (-1, height * width, channels // self.HEAD, self.HEAD)), order)
+
+        affinity = ops.matmul(by_head(queries) * self.HEAD**-0.5, by_head(keys, (0, 2, 3, 1)))
+        weights = ops.cast(ops.softmax(ops.cast(affinity, "float32")), self.compute_dtype)
+        mixed = ops.transpose(ops.matmul(weights, by_head(values)), (0, 2, 1, 3))
+        return ops.reshape(mixed, (-1, height, width, channels))
+
+    def compute_output_shape(self, queries_shape: Any, keys_shape: Any, values_shape: Any) -> Any:
+        return values_shape
+
+
+def heads(f6: Tensor, joints: int, dropout: float = 0) -> dict[str, Tensor]:
+    """F7 and the two tasks' outputs, from F6's activations (B, K, width)."""
+    f7 = layers.Dense(f6.shape[-1], "relu", kernel_initializer="he_normal", name="f7")(layers.Dropout(dropout)(f6))
+    shared = layers.Dropout(dropout)(f7)
+
+    def output(name: str, units: int) -> Tensor:
+        small = keras.initializers.RandomNormal(stddev=0.001)
+        return layers.Dense(units, kernel_initializer=small, dtype="float32", name=name)(shared)
+
+    offsets = layers.Reshape((-1, joints, 2), dtype="float32")(output("localisation", 2 * joints))
+    return {"logits": output("detection", joints + 1), "offsets": offsets}

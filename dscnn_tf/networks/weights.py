@@ -1,0 +1,98 @@
+"""A network's weights by name, as `LAYER/WEIGHT`: the form in which they are stored and carried over."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import safetensors.numpy
+from keras import ops
+
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.geometry import Array
+from dscnn_tf.networks.layers import EPSILON
+from dscnn_tf.skeleton import Skeleton
+
+Weights = dict[str, Any]
+_TORCH_NAMES = {
+    "kernel": "weight",
+    "bias": "bias",
+    "gamma": "weight",
+    "beta": "bias",
+    "moving_mean": "running_mean",
+    "moving_variance": "running_var",
+}
+
+
+def name_of(variable: keras.Variable) -> str:
+    return "/".join(variable.path.split("/")[-2:])
+
+
+def get_weights(network: keras.Model) -> Weights:
+    return {name_of(variable): variable.numpy() for variable in network.weights}
+
+
+def set_weights(network: keras.Model, weights: Weights) -> None:
+    for variable in network.weights:
+        variable.assign(np.asarray(weights[name_of(variable)], variable.dtype))
+
+
+def read_tensors(path: Path) -> dict[str, Array]:
+    try:
+        return safetensors.numpy.load_file(path)
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise InputError(f"{path}: not a readable safetensors file ({error}).") from error
+
+
+def fold(weights: Weights) -> Weights:
+    """The same function with each batch normalisation moved into its convolution."""
+    folded = {name: value for name, value in weights.items() if "_norm/" not in name}
+    for layer in (name.removesuffix("_norm/gamma") for name in weights if name.endswith("_norm/gamma")):
+        scale = weights[f"{layer}_norm/gamma"] * ops.rsqrt(weights[f"{layer}_norm/moving_variance"] + EPSILON)
+        folded[f"{layer}/kernel"] = weights[f"{layer}/kernel"] * scale
+        folded[f"{layer}/bias"] = weights[f"{layer}_norm/beta"] - weights[f"{layer}_norm/moving_mean"] * scale
+    return folded
+
+
+def load_imagenet(network: keras.Model, path: Path) -> None:
+    """Starts the stems from a classifier in timm's or torchvision's layout. A mask's channel stays random."""
+    tensors = read_tensors(path)
+    for variable in network.weights:
+        layer, kind = name_of(variable).split("/")
+        if "." not in layer:
+            continue
+        source = re.sub(r"conv(\d)_norm$", r"bn\1", layer.split(".", 1)[1]).replace(".0_norm", ".1")
+        key = f"{source}.{_TORCH_NAMES[kind]}"
+        require(key in tensors, f"{path}: has no `{key}`. Does it match --backbone?")
+        value = tensors[key].transpose(2, 3, 1, 0) if tensors[key].ndim == 4 else tensors[key]
+        if value.shape[2:3] == (3,):
+            value = np.concatenate([value, variable.numpy()[:, :, 3:]], axis=2)
+        require(
+            value.shape == tuple(variable.shape),
+            f"{path}: `{key}` has the shape {tensors[key].shape}. Does it match --backbone?",
+        )
+        variable.assign(value.astype(variable.dtype))
+
+
+def carry_over(network: keras.Model, skeleton: Skeleton, weights: Weights, trained_on: Skeleton) -> list[str]:
+    """Starts from another skeleton's weights, and returns the joints whose heads were kept: those it names."""
+
+    def plain(joint: str) -> str:
+        return re.sub(r"[\W_]", "", joint.casefold())
+
+    known = {plain(joint): index for index, joint in enumerate(trained_on.joints)}
+    pairs = [(new, known[plain(joint)]) for new, joint in enumerate(skeleton.joints) if plain(joint) in known]
+    columns = {
+        "dense": pairs,
+        "detection": [(0, 0), *((new + 1, old + 1) for new, old in pairs)],
+        "localisation": [(2 * new + axis, 2 * old + axis) for new, old in pairs for axis in (0, 1)],
+    }
+    merged = {}
+    for name, value in get_weights(network).items():
+        layer = name.split("/")[0]
+        for new, old in columns.get(layer, []):
+            value[..., new] = weights[name][..., old]
+        merged[name] = value if layer in columns else weights[name]
+    set_weights(network, merged)
+    return [skeleton.joints[new] for new, _ in pairs]
