@@ -1,10 +1,11 @@
 """Opening label files, and finding the files that they name."""
 
+import contextlib
 import json
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,19 @@ def read_mat(path: Path) -> dict[str, Any]:
     return {name: value for name, value in content.items() if not name.startswith("__")}
 
 
+@contextlib.contextmanager
+def expecting(source: Path | str, form: str) -> Iterator[None]:
+    """Turns a missing key or a value of the wrong kind, met while taking a file apart, into one line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{source}: not {form}: an entry lacks {error}.") from error
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise InputError(f"{source}: not {form} ({error}).") from error
+
+
 def path_parts(name: str) -> tuple[str, ...]:
     """The steps of a path that was written on any system."""
     return tuple(part for part in re.split(r"[\\/]", name.strip()) if part not in ("", "."))
@@ -84,7 +98,11 @@ class Finder:
 
     def photo(self, name: str) -> Path:
         """Where a photo is, or where it was expected."""
-        return self.find(name) or self._folders[0].joinpath(*path_parts(name))
+        if found := self.find(name):
+            return found
+        *above, last = path_parts(name) or ("?",)
+        folder = self.find("/".join(above)) if above else None
+        return folder / last if folder else self._folders[0].joinpath(*above, last)
 
     def _descend(self, folder: Path, parts: tuple[str, ...]) -> Path | None:
         for part in parts:
@@ -93,7 +111,7 @@ class Finder:
                 loose = {fold(entry.name): entry for entry in entries}
                 self._listings[folder] = loose | {entry.name: entry for entry in entries}
             known = self._listings[folder]
-            found = folder / part if part == ".." else known.get(part) or known.get(fold(part))
+            found = folder.parent if part == ".." else known.get(part) or known.get(fold(part))
             if found is None:
                 return None
             folder = found

@@ -1,21 +1,41 @@
 """From paths to labelled people, with one skeleton and their splits."""
 
+import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from dscnn_tf.errors import InputError
-from dscnn_tf.labels import lsp
-from dscnn_tf.labels.dataset import Dataset, Person
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.labels import coco, deeplabcut, flic, lsp, yolo
+from dscnn_tf.labels.dataset import Dataset, Framing, Person
+from dscnn_tf.labels.files import listing, read_mat, read_yaml
 from dscnn_tf.labels.options import LabelOptions
+from dscnn_tf.labels.skeletons import shared_skeleton
 from dscnn_tf.labels.splits import assign_splits
 
 __all__ = ["LabelOptions", "load_labels", "require_photos"]
 _DEFAULTS = LabelOptions()
+_FORMATS = "LSP's joints.mat, FLIC's examples.mat, COCO keypoints (.json), YOLO-pose's data.yaml, or a DeepLabCut project"
 
 
 def load_labels(paths: Sequence[Path], options: LabelOptions = _DEFAULTS) -> list[Dataset]:
     """One data set for each path, all with the same skeleton."""
-    return assign_splits([lsp.read(path) for path in paths], options)
+    absolute = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - `resolve` would follow links.
+    datasets = [_read(path, options) for path in absolute]
+    override = Path(options.skeleton).expanduser() if options.skeleton else None
+    datasets = [dataset.sifted() for dataset in shared_skeleton(datasets, override)]
+    owners: dict[Path, Dataset] = {}
+    for dataset in datasets:
+        require(dataset.people, f"{dataset.path}: has no annotations with a labelled keypoint.")
+        for photo in dict.fromkeys(person.image for person in dataset.people):
+            require(
+                owners.setdefault(photo, dataset) is dataset,
+                f"{dataset.path}: labels {photo}, as {owners[photo].path} does. Name only one of them.",
+            )
+    if options.framing != "auto":
+        datasets = [replace(dataset, framing=cast(Framing, options.framing)) for dataset in datasets]
+    return assign_splits(datasets, options)
 
 
 def require_photos(people: Iterable[Person]) -> None:
@@ -26,3 +46,47 @@ def require_photos(people: Iterable[Person]) -> None:
             f"{missing[0]}: no such photo ({len(missing)} of the {len(photos)} labelled photos are missing). "
             "Put the photos where the labels name them."
         )
+
+
+def _read(path: Path, options: LabelOptions) -> Dataset:
+    require(path.exists(), f"{path}: no such file or folder.")
+    if path.is_dir():
+        return _read_folder(path, options)
+    suffix = path.suffix.lower()
+    if suffix == ".mat":
+        return flic.read(path) if "examples" in read_mat(path) else lsp.read(path)
+    if suffix == ".json":
+        return coco.read(path, options)
+    if suffix == ".csv" or (
+        suffix in (".yaml", ".yml") and _has_key(path, "bodyparts", "multianimalbodyparts")
+    ):
+        return deeplabcut.read(path, options)
+    require(suffix in (".yaml", ".yml"), f"{path}: not a label file. Name {_FORMATS}.")
+    return yolo.read(path, options)
+
+
+def _read_folder(folder: Path, options: LabelOptions) -> Dataset:
+    if found := listing(folder, "joints.mat"):
+        return lsp.read(found[0])
+    if found := listing(folder, "examples.mat"):
+        return flic.read(found[0])
+    if (
+        folder.name.lower() == "labeled-data"
+        or listing(folder, "labeled-data")
+        or listing(folder, "collecteddata*")
+    ):
+        return deeplabcut.read(folder, options)
+    descriptions = listing(folder, "*.yaml") + listing(folder, "*.yml")
+    if posed := [path for path in descriptions if _has_key(path, "kpt_shape")]:
+        require(len(posed) == 1, f"{folder}: holds {len(posed)} YOLO descriptions. Name one, as {posed[0]}.")
+        return yolo.read(posed[0], options)
+    if coco.candidates(folder):
+        return coco.read(folder, options)
+    if found := [path for path in descriptions if _has_key(path, "names", "bodyparts")]:
+        return _read(found[0], options)
+    raise InputError(f"{folder}: holds no labels. Name a folder with {_FORMATS}.")
+
+
+def _has_key(path: Path, *keys: str) -> bool:
+    content = read_yaml(path)
+    return isinstance(content, dict) and any(key in content for key in keys)

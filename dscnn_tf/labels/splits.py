@@ -26,6 +26,11 @@ def named_split(name: str) -> Split | None:
     return "test" if words & {"test", "testing"} else None
 
 
+def folder_split(folder: Path) -> Split | None:
+    """The split of a folder that is named for one and for nothing else, unlike `my_test_project`."""
+    return named_split(folder.name) if re.fullmatch(r"[a-z]+\d*", folder.name.lower()) else None
+
+
 def merge(parts: Sequence[list[Person]]) -> list[Person]:
     """The people of several files or folders. A photo that is in more than one counts once, held out.
 

@@ -1,0 +1,191 @@
+"""COCO keypoints, as COCO, CVAT (Datumaro) and Roboflow write them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.labels.dataset import (
+    Dataset,
+    Person,
+    Split,
+    box_with_area,
+    empty_photos,
+    flagged_points,
+    nobody,
+)
+from dscnn_tf.labels.files import Finder, expecting, fold, listing, read_json
+from dscnn_tf.labels.names import default_names, is_human, match_joints, means_people, skeleton_from_names
+from dscnn_tf.labels.options import LabelOptions
+from dscnn_tf.labels.orientation import Size, as_shown
+from dscnn_tf.labels.splits import folder_split, merge, named_split
+from dscnn_tf.skeleton import Skeleton
+
+_FORM = "COCO keypoints"
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    images: list[dict[str, Any]]
+    annotations: list[dict[str, Any]]  # Those of `categories`.
+    categories: dict[str, dict[str, Any]]  # By id: the chosen ones, where an annotation has keypoints.
+    others: int  # How many annotations are of other categories.
+
+
+def candidates(folder: Path) -> list[Path]:
+    """The JSON files in a folder or one step down. Beside COCO's keypoints, its captions and boxes are none."""
+    files = [file for place in (folder, *listing(folder)) for file in listing(place, "*.json")]
+    keypoints = [file for file in files if "keypoints" in file.name.lower()]
+    others = ("instances", "captions", "stuff", "panoptic", "image_info", "labels_")
+    return [file for file in files if file in keypoints or not (keypoints and file.name.startswith(others))]
+
+
+def read(source: Path, options: LabelOptions) -> Dataset:
+    """One file, or all those of a folder."""
+    contents = {path: read_json(path) for path in (candidates(source) if source.is_dir() else [source])}
+    contents = {
+        path: found for path, found in contents.items() if isinstance(found, dict) and "images" in found
+    }
+    require(contents, f"{source}: holds no COCO labels, which list `images`, `annotations` and `categories`.")
+    files = [_open(path, content, options.category) for path, content in contents.items()]
+    where = files[0].path if len(files) == 1 else source
+    require(any(file.others or file.annotations for file in files), f"{where}: has no annotations.")
+    if options.category and not any(file.categories for file in files):
+        raise InputError(f"{where}: has no keypoints in a category named `{options.category}`.")
+    require(
+        any(file.categories for file in files),
+        f"{where}: has boxes only, and no keypoints. Export it as COCO keypoints, from a keypoint project.",
+    )
+
+    categories = [(file, category) for file in files for category in file.categories.values()]
+    people_named = means_people(str(category.get("name")) for _, category in categories)
+    skeleton = _skeleton(categories, people_named)
+    parts, listed, declared = [], [], {}
+    for file in files:
+        with expecting(file.path, _FORM):
+            photos, sizes = _photos(file, len(skeleton))
+            parts.append([_person(file, entry, photos, skeleton) for entry in file.annotations])
+        listed += photos.values()
+        declared |= sizes
+    people = as_shown(merge(parts), options.orientation, declared)
+    skipped = Counter(
+        {
+            "another category": sum(file.others for file in files),
+            "photo labelled in two files": sum(map(len, parts)) - len(people),
+        }
+    )
+    human = people_named or is_human(skeleton.joints)
+    empty = empty_photos(listed, people)
+    return Dataset(source, "coco", skeleton, "person" if human else "frame", people, +skipped, empty)
+
+
+def _open(path: Path, content: dict[str, Any], wanted: str) -> _File:
+    with expecting(path, _FORM):
+        annotations = content.get("annotations") or []
+        listed = {str(category["id"]): category for category in content["categories"]} if annotations else {}
+        posed = {str(entry["category_id"]) for entry in annotations if entry.get("keypoints")}
+        if unknown := posed - set(listed):
+            raise InputError(f"{path}: an annotation has category {min(unknown)}, which `categories` lacks.")
+        unnamed = any(not listed[key].get("keypoints") for key in posed)  # Datumaro names them in one only.
+        categories = {
+            key: category
+            for key, category in listed.items()
+            if (key in posed or (unnamed and category.get("keypoints")))
+            and (not wanted or fold(str(category["name"]).strip()) == fold(wanted.strip()))
+        }
+        chosen = [entry for entry in annotations if str(entry["category_id"]) in categories]
+        return _File(path, list(content["images"]), chosen, categories, len(annotations) - len(chosen))
+
+
+def _names(category: dict[str, Any]) -> list[str]:
+    return [str(name).strip() for name in category.get("keypoints") or []]
+
+
+def _skeleton(categories: list[tuple[_File, dict[str, Any]]], people: bool) -> Skeleton:
+    file, first = next((entry for entry in categories if entry[1].get("keypoints")), categories[0])
+    with expecting(file.path, _FORM):
+        points = next((entry["keypoints"] for entry in file.annotations if entry.get("keypoints")), [])
+        names = _names(first) or list(default_names(np.size(points) // 3, people))
+        for other_file, other in categories:
+            own = _names(other) or names
+            require(
+                own == names or len(own) == len(names) == len(match_joints(names, own)),
+                f'{other_file.path}: category "{other["name"]}" has other keypoints than "{first["name"]}" in '
+                f"{file.path.name}. Choose one with --category, or name one file.",
+            )
+        edges = np.array(first.get("skeleton") or [], int).reshape(-1, 2)
+        edges -= int(not (edges == 0).any())  # COCO counts from 1, and Datumaro from 0.
+        require(
+            ((edges >= 0) & (edges < len(names))).all(),
+            f'{file.path}: the `skeleton` of "{first["name"]}" joins points beyond its {len(names)} keypoints.',
+        )
+    return skeleton_from_names(names, [(a, b) for a, b in edges.tolist()])
+
+
+def _photos(file: _File, joints: int) -> tuple[dict[str, Person], dict[Path, Size]]:
+    """A `nobody` for each photo by its id, and the sizes that the file declares."""
+    split = named_split(file.path.stem) or folder_split(file.path.parent) or "train"
+    finder = Finder(_photo_folders(file.path, split))
+    photos: dict[str, Person] = {}
+    sizes: dict[Path, Size] = {}
+    names: dict[Path, str] = {}
+    for image in file.images:
+        key, name = str(image["id"]), image["file_name"]
+        photo = finder.photo(name)
+        require(
+            key not in photos or photos[key].image == photo,
+            f"{file.path}: two images have the id {key}. Give each its own.",
+        )
+        require(
+            names.setdefault(photo, name) == name,
+            f"{file.path}: `{names[photo]}` and `{name}` both lead to {photo}. Keep their folders apart.",
+        )
+        photos[key] = nobody(photo, joints, split, key)
+        if min(size := (round(float(image.get("width") or 0)), round(float(image.get("height") or 0)))) > 0:
+            sizes[photo] = size
+    return photos, sizes
+
+
+def _photo_folders(path: Path, split: Split) -> list[Path]:
+    """Where each writer puts a file's photos, the likeliest first."""
+    beside = path.parent.name.lower() not in ("annotations", "annotation", "labels")
+    root = path.parent if beside else path.parent.parent
+    tops = [*listing(root, "images"), root]
+    below = [folder for top in tops for folder in listing(top) if folder.is_dir() and folder != path.parent]
+    own = [folder for folder in below if path.stem.lower().endswith(folder.name.lower())]
+    own += [folder for folder in below if named_split(folder.name) == split]
+    # Splits often share photo names, so another split's folder serves only if this one has none.
+    return [*own, *tops, path.parent, *(folder for folder in below if not (own and named_split(folder.name)))]
+
+
+def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skeleton: Skeleton) -> Person:
+    name, category = f"{file.path}: annotation {entry.get('id')}", file.categories[str(entry["category_id"])]
+    require(
+        str(entry["image_id"]) in photos, f"{name} is on image {entry['image_id']}, which `images` lacks."
+    )
+    photo, crowd = photos[str(entry["image_id"])], bool(int(entry.get("iscrowd") or 0))
+    with expecting(name, "an annotation of numbers"):
+        values = np.array(entry.get("keypoints") or [0] * 3 * len(skeleton), np.float64).ravel()
+        corner, size = np.array(entry.get("bbox") or [0] * 4, np.float64).reshape(2, 2)
+        area = float(entry.get("area") or 0)
+    require(
+        len(values) == 3 * len(skeleton),
+        f"{name} has {len(values) / 3:.4g} keypoints ({len(values)} values), but its category "
+        f'"{category.get("name")}" has {len(skeleton)}. Export it again with every point as x, y, v.',
+    )
+    points = values.reshape(-1, 3)
+    if (own := tuple(_names(category))) and own != skeleton.joints:
+        points = points[list(match_joints(skeleton.joints, own).values())]
+    return Person(
+        photo.image,
+        *flagged_points(points),
+        photo.split,
+        box=box_with_area(corner, size),
+        area=area if area > 0 else None,
+        crowd=crowd,
+        image_id=photo.image_id,
+    )
