@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import FILL, Array, Image, body_patch, sizes, squared, whole_image
 from dscnn_tf.media.images import read_image
-from dscnn_tf.prediction.detection.detector import DEFAULT, Detector, LazyDetr
+from dscnn_tf.prediction.detection.detector import DEFAULT, LEAST_SCORE, MIN_SCORE, Detector, LazyDetr
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.skeleton import Skeleton
 
@@ -24,24 +24,33 @@ _FARTHEST = 1e6  # No coordinate of a box, in pixels, goes beyond it.
 class Predictor:
     """Finds poses in images. Several threads may share one."""
 
-    def __init__(self, model: "PoseModel", detector: Detector | None = None) -> None:
+    def __init__(
+        self, model: "PoseModel", detector: Detector | None = None, min_score: float = MIN_SCORE
+    ) -> None:
+        require(LEAST_SCORE <= min_score <= 1, f"--min_score={min_score}: must be from {LEAST_SCORE} to 1.")
         self.model = model
+        self.min_score = min_score
         self.detector = detector if model.info.framing == "person" else None
 
     @classmethod
-    def load(cls, model: str | Path | None = None, detector: str | Path | None = "auto") -> "Predictor":
+    def load(
+        cls,
+        model: str | Path | None = None,
+        detector: str | Path | None = "auto",
+        min_score: float = MIN_SCORE,
+    ) -> "Predictor":
         """Loads a pose model now, and the detector when it is first needed.
 
         Args:
             model: An exported folder, "int8", or None for the shipped model.
             detector: "auto", DETR's weights as a hub repository or a folder, or "none" (or None) to take each
                 whole image as one person.
+            min_score: The detector's least confidence in a person.
         """
         from dscnn_tf.prediction.models import load_model
 
-        if detector is None or detector == "none":
-            return cls(load_model(model))
-        return cls(load_model(model), LazyDetr(DEFAULT if detector == "auto" else str(detector)))
+        source = DEFAULT if detector == "auto" else str(detector)
+        return cls(load_model(model), None if detector in (None, "none") else LazyDetr(source), min_score)
 
     @property
     def skeleton(self) -> Skeleton:
@@ -60,11 +69,16 @@ class Predictor:
             return self._poses(pixels, patches, patches)
         if self.detector is not None:
             found, confidences = self.detector(pixels)
-            return self._poses(pixels, with_margin(found), found, confidences)
+            sure = confidences >= self.min_score
+            return self.detected(pixels, found[sure], confidences[sure])
         patches = whole = whole_image(pixels)[None]
         for _ in range(self.model.info.refinements):
             patches = body_patch(self.model(pixels, patches)[0])
         return self._poses(pixels, patches, whole)
+
+    def detected(self, image: Image, boxes: Array, confidences: Array) -> list[Pose]:
+        """The poses of people whose tight boxes (N, 4) are known, as a detector gives them."""
+        return self._poses(image, squared(boxes, _JOINT_SPAN / FILL), boxes, confidences)
 
     def _poses(
         self, image: Image, patches: Array, boxes: Array, confidences: Array | None = None
@@ -74,11 +88,6 @@ class Predictor:
         joints, scores = self.model(image, patches)
         overall = scores.mean(axis=1) if confidences is None else confidences
         return [Pose(joints[n], scores[n], boxes[n], float(overall[n])) for n in range(len(boxes))]
-
-
-def with_margin(boxes: Array) -> Array:
-    """The body patches that frame tightly boxed people as training did, (N, 4)."""
-    return squared(boxes, _JOINT_SPAN / FILL)
 
 
 def checked_boxes(boxes: ArrayLike, name: str = "boxes") -> Array:
@@ -95,6 +104,11 @@ def checked_boxes(boxes: ArrayLike, name: str = "boxes") -> Array:
             f"{name}: {box.tolist()} is not a box [x0, y0, x1, y1] in pixels, with x0 < x1 and y0 < y1.",
         )
     return array.astype(np.float32)
+
+
+def parse_boxes(texts: list[str], name: str) -> Array:
+    """`checked_boxes`, of boxes each written as "x0,y0,x1,y1"."""
+    return checked_boxes([text.split(",") for text in texts], f"{name}={' '.join(texts)}")
 
 
 def _checked_pixels(image: ArrayLike) -> Image:

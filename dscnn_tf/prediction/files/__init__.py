@@ -1,0 +1,1 @@
+"""Predicting on files and folders: what is read, and what is written."""
