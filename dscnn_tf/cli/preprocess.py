@@ -1,10 +1,12 @@
 """Usage: dscnn preprocess --data=PATH[,PATH] --output=DIR [flags] [Beam's own flags]"""
 
+import logging
 import sys
 from pathlib import Path
 
 from absl import flags
 
+from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.cli.options import define_settings, given, required_path
 from dscnn_tf.errors import require
 from dscnn_tf.labels.load import LabelOptions, load_labels
@@ -30,6 +32,8 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
     paths = [Path(path).expanduser() for path in values.data]
     datasets = load_labels(paths, LabelOptions(**given(values, LabelOptions)))
 
+    logging.disable(logging.WARNING)  # Beam warns of every cloud library that is absent.
+    start_tensorflow()
     from dscnn_tf.records.pipeline import preprocess
 
     manifest, problems = preprocess(datasets, output, settings, rest, values.overwrite)

@@ -44,7 +44,9 @@ def fuse(logits: Tensor, offsets: Tensor, grid: Grid, settings: FusionSettings) 
 
     heat = heatmaps(likelihoods, grid, settings)
     hot = _true(heat > settings.lambda_h * ops.max(heat, axis=(2, 3), keepdims=True))
-    touched = [ops.reshape(_on_both_axes(hot, cover.T), (-1, count, len(cover) ** 2)) for cover in grid.covers()]
+    touched = [
+        ops.reshape(_on_both_axes(hot, cover.T), (-1, count, len(cover) ** 2)) for cover in grid.covers()
+    ]
     chosen = ops.transpose(likely, (0, 2, 1)) * ops.minimum(ops.concatenate(touched, axis=-1), 1.0)
 
     each = ops.transpose(each, (0, 2, 1))

@@ -15,7 +15,9 @@ class FusionSettings(Settings):
         8.0, "The windows' stride, in pixels of the crop for `fast` and of an LSP photo for `paper`.", low=1
     )
     k: int = setting(3, "A window votes only for its k likeliest joints (section 7).", low=1)
-    lambda_h: float = setting(0.9, "How near a voting window comes to the heatmap's peak (Eq. 14).", low=0, high=1)
+    lambda_h: float = setting(
+        0.9, "How near a voting window comes to the heatmap's peak (Eq. 14).", low=0, high=1
+    )
     share_heat: bool = setting(False, "A window heats every joint's map, not only its likeliest's (Eq. 9).")
 
 

@@ -26,12 +26,16 @@ class ResNet:
 
     def stage(self, x: Tensor, stage: int, blocks: slice = slice(None)) -> Tensor:  # noqa: B008
         for block in range(self.depth(stage))[blocks]:
-            x = self._block(x, f"{self.stem}.layer{stage}.{block}", 32 << stage, 2 if stage > 1 > block else 1)
+            x = self._block(
+                x, f"{self.stem}.layer{stage}.{block}", 32 << stage, 2 if stage > 1 > block else 1
+            )
         return x
 
     def _block(self, x: Tensor, name: str, width: int, stride: int) -> Tensor:
         if self.backbone == "resnet50":
-            change = self.convolve(self.convolve(x, f"{name}.conv1", width), f"{name}.conv2", width, 3, stride)
+            change = self.convolve(
+                self.convolve(x, f"{name}.conv1", width), f"{name}.conv2", width, 3, stride
+            )
             change = self.convolve(change, f"{name}.conv3", 4 * width, relu=False, gain=0)
         else:
             change = self.convolve(x, f"{name}.conv1", width, 3, stride)
@@ -43,10 +47,18 @@ class ResNet:
 
 def alexnet(x: Tensor, stem: str) -> Tensor:
     """Five convolutions, with pooling after the first, second and fifth, in torchvision's widths."""
-    for index, filters, size, stride in ((0, 64, 11, 4), (3, 192, 5, 1), (6, 384, 3, 1), (8, 256, 3, 1), (10, 256, 3, 1)):
+    for index, filters, size, stride in (
+        (0, 64, 11, 4),
+        (3, 192, 5, 1),
+        (6, 384, 3, 1),
+        (8, 256, 3, 1),
+        (10, 256, 3, 1),
+    ):
         x = layers.ZeroPadding2D(min(size // 2, 2))(x)
         name = f"{stem}.features.{index}"
-        x = layers.Conv2D(filters, size, stride, activation="relu", kernel_initializer="he_normal", name=name)(x)
+        x = layers.Conv2D(
+            filters, size, stride, activation="relu", kernel_initializer="he_normal", name=name
+        )(x)
         if index in (0, 3, 10):
             x = layers.MaxPooling2D(3, 2)(x)
     return x

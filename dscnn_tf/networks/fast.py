@@ -61,7 +61,9 @@ def _shared_layers(like: Tensor, settings: NetworkSettings, convolve: Convolutio
     """The frozen ImageNet layers that both stems would otherwise compute, to stride 4."""
     crop = keras.Input(like.shape[1:], dtype=like.dtype)
     resnet = ResNet(settings.backbone, "shared", convolve)
-    model = keras.Model(crop, resnet.stage(resnet.entry(crop), 1, slice(settings.shared_blocks)), name="shared")
+    model = keras.Model(
+        crop, resnet.stage(resnet.entry(crop), 1, slice(settings.shared_blocks)), name="shared"
+    )
     model.trainable = False
     return model
 
@@ -90,7 +92,9 @@ def _body_stem(like: Tensor, settings: NetworkSettings, convolve: Convolutions) 
 
     for stage in range(settings.stages - 1, 1, -1):
         width = _BODY_WIDTH * 2
-        above = layers.UpSampling2D(interpolation="bilinear")(convolve(x, f"body_down{stage}", width, relu=False))
+        above = layers.UpSampling2D(interpolation="bilinear")(
+            convolve(x, f"body_down{stage}", width, relu=False)
+        )
         beside = convolve(stages[stage - 1], f"body_across{stage}", width, relu=False)
         x = layers.ReLU()(layers.Add()([above, beside]))
     return keras.Model(shared, [convolve(x, "body_features", _BODY_WIDTH, 3), whole], name="body_stem")

@@ -27,7 +27,14 @@ class Convolutions:
     synchronized: bool = False  # Takes a batch's statistics over all replicas.
 
     def __call__(
-        self, x: Tensor, name: str, filters: int, size: int = 1, stride: int = 1, relu: bool = True, gain: int = 1
+        self,
+        x: Tensor,
+        name: str,
+        filters: int,
+        size: int = 1,
+        stride: int = 1,
+        relu: bool = True,
+        gain: int = 1,
     ) -> Tensor:
         if stride > 1 and size > 1:  # Keras pads a strided convolution on one side, PyTorch on both.
             x = layers.ZeroPadding2D(size // 2)(x)
@@ -70,7 +77,9 @@ class Attend(layers.Layer):
         _, height, width, channels = values.shape
 
         def by_head(x: Tensor, order: tuple[int, ...] = (0, 2, 1, 3)) -> Tensor:
-            return ops.transpose(ops.reshape(x, (-1, height * width, channels // self.HEAD, self.HEAD)), order)
+            return ops.transpose(
+                ops.reshape(x, (-1, height * width, channels // self.HEAD, self.HEAD)), order
+            )
 
         affinity = ops.matmul(by_head(queries) * self.HEAD**-0.5, by_head(keys, (0, 2, 3, 1)))
         weights = ops.cast(ops.softmax(ops.cast(affinity, "float32")), self.compute_dtype)
@@ -83,7 +92,9 @@ class Attend(layers.Layer):
 
 def heads(f6: Tensor, joints: int, dropout: float = 0) -> dict[str, Tensor]:
     """F7 and the two tasks' outputs, from F6's activations (B, K, width)."""
-    f7 = layers.Dense(f6.shape[-1], "relu", kernel_initializer="he_normal", name="f7")(layers.Dropout(dropout)(f6))
+    f7 = layers.Dense(f6.shape[-1], "relu", kernel_initializer="he_normal", name="f7")(
+        layers.Dropout(dropout)(f6)
+    )
     shared = layers.Dropout(dropout)(f7)
 
     def output(name: str, units: int) -> Tensor:

@@ -16,7 +16,9 @@ def sample_weights(starts: Tensor, ends: Tensor, samples: int, cells: int, math:
     `math`, the result is a constant.
     """
     spacing = (ends - starts)[..., None, None] * (cells / samples)
-    centres = starts[..., None, None] * cells + spacing * (np.arange(samples, dtype=np.float32)[:, None] + 0.5)
+    centres = starts[..., None, None] * cells + spacing * (
+        np.arange(samples, dtype=np.float32)[:, None] + 0.5
+    )
     distances = math.abs(centres - (np.arange(cells, dtype=np.float32) + 0.5))
     weights = math.maximum(1 - distances / math.maximum(spacing, 1.0), 0.0)
     return weights / math.maximum(math.sum(weights, axis=-1, keepdims=True), 1e-6)
@@ -57,7 +59,9 @@ class SampleGrid(layers.Layer):
         by_row = ops.transpose(features, (0, 1, 3, 2))
         for spans in self.grid.spans():
             count = len(spans)
-            matrix = sample_weights(spans[:, 0], spans[:, 1], n, cells, np).reshape(-1, cells).T.astype("float32")
+            matrix = (
+                sample_weights(spans[:, 0], spans[:, 1], n, cells, np).reshape(-1, cells).T.astype("float32")
+            )
             x = ops.matmul(ops.transpose(ops.matmul(by_row, matrix), (0, 3, 2, 1)), matrix)
             x = ops.transpose(ops.reshape(x, (-1, count, n * channels, count, n)), (0, 3, 1, 4, 2))
             parts.append(ops.reshape(x, (-1, count**2, n * n * channels)))

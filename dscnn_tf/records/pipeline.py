@@ -6,7 +6,6 @@ the data, and runners without `WriteToTFRecord` or metrics, such as Dask's, work
 
 import contextlib
 import dataclasses
-import logging
 import os
 import pickle
 import shutil
@@ -66,9 +65,8 @@ def _pipeline(beam_flags: Sequence[str], shards: int) -> beam.Pipeline:
     local = []
     if "runner" not in names:
         workers = min(os.cpu_count() or 1, shards) if shards > 2 else 1
-        mode = "multi_processing" if workers > 1 else "in_memory"
+        mode = "multi_threading" if workers > 1 else "in_memory"  # The work is OpenCV's, which frees the GIL.
         local = ["--runner=FnApiRunner", f"--direct_running_mode={mode}", f"--direct_num_workers={workers}"]
-    logging.getLogger().setLevel(logging.ERROR)
     options = PipelineOptions([*local, *beam_flags])
     try:
         pipeline = beam.Pipeline(options=options)

@@ -1,0 +1,67 @@
+"""Records as a tf.data stream of patch pairs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from dscnn_tf.errors import require
+from dscnn_tf.geometry import Array
+from dscnn_tf.records.example import Example
+from dscnn_tf.records.manifest import Manifest
+from dscnn_tf.records.pairs import PairDrawer
+from dscnn_tf.records.schema import parse
+
+_SHUFFLED = 2048  # People held for shuffling, beyond the shuffling of shards.
+
+
+def read_examples(folder: Path, manifest: Manifest, split: str) -> Iterator[Example]:
+    if files := manifest.files(folder, split):
+        yield from map(parse, tf.data.TFRecordDataset(files).as_numpy_iterator())
+
+
+def training_batches(
+    folder: Path,
+    manifest: Manifest,
+    drawer: PairDrawer,
+    batch_size: int,
+    start: int = 0,
+    part: slice = slice(None),  # noqa: B008
+) -> tf.data.Dataset:
+    """Endless batches of `PairDrawer`, from step `start` on. The stream depends only on the drawer's seed."""
+    files = manifest.files(folder, "train")
+    visits = [drawer.settings.visits(source) for source in range(len(manifest.sources))]
+    require(
+        len(drawer.settings.repeat) <= len(visits) and any(visits),
+        f"--repeat: {folder} holds {', '.join(manifest.sources)}. Give a count for each, not all 0.",
+    )
+
+    def repeated(record: tf.Tensor) -> tf.data.Dataset:
+        source = tf.io.parse_single_example(record, {"source": tf.io.FixedLenFeature([], tf.int64)})["source"]
+        return tf.data.Dataset.from_tensors(record).repeat(tf.constant(visits, tf.int64)[source])
+
+    def draw(step: int, records: Array) -> list[Array]:
+        return list(drawer.batch([parse(record) for record in records], int(step), part).values())
+
+    like = drawer.batch([next(read_examples(folder, manifest, "train"))] * batch_size, 0, part)
+
+    def pairs(step: tf.Tensor, records: tf.Tensor) -> dict[str, tf.Tensor]:
+        drawn = tf.numpy_function(draw, [step, records], [np.dtype(array.dtype) for array in like.values()])
+        return {
+            key: tf.ensure_shape(tensor, like[key].shape) for key, tensor in zip(like, drawn, strict=True)
+        }
+
+    return (
+        tf.data.Dataset.from_tensor_slices(files)
+        .shuffle(len(files), seed=drawer.seed + 1)
+        .interleave(tf.data.TFRecordDataset, cycle_length=4)
+        .flat_map(repeated)
+        .shuffle(_SHUFFLED, seed=drawer.seed + 1)
+        .repeat()
+        .batch(batch_size, drop_remainder=True)
+        .enumerate()
+        .skip(start)
+        .map(pairs)
+        .prefetch(2)
+    )

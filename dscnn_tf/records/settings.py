@@ -1,0 +1,28 @@
+"""How patch pairs are drawn from the records."""
+
+from dataclasses import dataclass
+
+from dscnn_tf.errors import require
+from dscnn_tf.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class PairSettings(Settings):
+    windows: int = setting(192, "Part patches for each person in a batch.", low=1, high=4096)
+    proposals: float = setting(0.25, "The share of part patches that are proposals (Eq. 3).", low=0, high=1)
+    body_proposals: bool = setting(False, "Take body patches from the proposals (Eq. 4) where there are any.")
+    repeat: tuple[float, ...] = setting(
+        (1,), "How often a pass visits each data set of the records; once if not listed.", low=0, high=100
+    )
+    rotation: float = setting(25.0, "The usual rotation's standard deviation, in degrees.", low=0, high=180)
+    tumble: float = setting(0.15, "The share of people turned by any angle at all.", low=0, high=1)
+    cut_off: float = setting(0.25, "The share of people cut off by the frame or by scenery.", low=0, high=1)
+    occluders: float = setting(0.5, "The share of people with bits of others pasted on.", low=0, high=1)
+    colour: float = setting(1.0, "The strength of changes in colour and sharpness.", low=0, high=2)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(all(times % 1 == 0 for times in self.repeat), "--repeat: must be whole numbers.")
+
+    def visits(self, source: int) -> int:
+        return int(self.repeat[source]) if source < len(self.repeat) else 1
