@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dscnn_tf import Predictor
+from dscnn_tf.prediction.tracking.smoothing import Smoother
+from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
+from tests.prediction.fakes import BLUE, GREEN, RED, Detector, Model, joints_of, scene
+
+
+def at(x):
+    return [x, 30, x + 20, 90]
+
+
+def follow(frames, detector=None, model=None, **options):
+    tracker = Tracker(Predictor(model or Model(), detector or Detector()), TrackSettings(**options))
+    return [tracker(scene(people), index / 10) for index, people in enumerate(frames)]
+
+
+def numbers(results):
+    return [[pose.track for pose in poses] for poses in results]
+
+
+@settings(max_examples=15)
+@given(st.integers(70, 110), st.integers(-3, 3))
+def test_a_walker_is_followed_between_runs_of_the_detector(start, speed):
+    frames, detector = [{RED: at(start + speed * index)} for index in range(20)], Detector()
+    results = follow(frames, detector)
+    assert numbers(results) == [[1]] * 20
+    for (pose,), people in zip(results, frames, strict=True):
+        assert pose.joints == pytest.approx(joints_of(people[RED]))
+        assert pose.box == pytest.approx(people[RED], abs=0.1)
+    assert detector.calls <= 4
+
+
+def test_each_visitor_has_a_track_and_the_empty_room_none():
+    frames = []
+    for colour in (RED, RED, GREEN):
+        frames += [{}] * 25 + [{colour: at(x)} for x in range(-18, 200, 5)]
+    found = numbers(follow([*frames, *[{}] * 10]))
+    assert not any(tracks for tracks, people in zip(found, frames, strict=False) if not people)
+    for visit in range(3):
+        assert found[69 * visit + 33 : 69 * visit + 64] == [[visit + 1]] * 31
+
+
+def test_people_who_cross_keep_their_numbers():
+    results = follow([{RED: at(10 + 4 * index), BLUE: at(170 - 4 * index)} for index in range(41)])
+    assert {number for tracks in numbers(results) for number in tracks} == {1, 2}
+    assert [(pose.track, round(pose.box[0])) for pose in results[-1]] == [(1, 170), (2, 10)]
+
+
+@pytest.mark.parametrize(("hidden", "number"), [(8, 1), (30, 2)])
+def test_a_track_outlasts_only_a_short_absence(hidden, number):
+    found = numbers(follow([{RED: at(90)}] * 5 + [{}] * hidden + [{RED: at(90)}] * 10))
+    assert found[5 : 5 + hidden] == [[]] * hidden
+    assert found[-1] == [number]
+
+
+def test_after_a_cut_someone_else_in_the_same_place_is_a_new_track():
+    found = numbers(follow([{RED: at(90)}] * 10 + [{GREEN: at(90)}] * 10))
+    assert [1] not in found[10:]
+    assert found[-1] == [2]
+
+
+def test_a_doubtful_detection_keeps_a_track_but_starts_none():
+    detector = Detector(0.6)
+    tracker = Tracker(Predictor(Model(), detector), TrackSettings(detect_every=0))
+    results = []
+    for index, detector.confidence in enumerate([0.6, 0.99, 0.6]):  # noqa: B020
+        results.append(tracker(scene({RED: at(90)}), index / 10))
+    assert numbers(results) == [[], [1], [1]]
+
+
+def test_a_still_scene_is_seldom_searched():
+    detector = Detector()
+    assert numbers(follow([{}] * 100, detector)) == [[]] * 100
+    assert detector.calls == 3
+
+
+def test_given_boxes_and_whole_frames_are_fixed_tracks():
+    detector = Detector()
+    boxed = Tracker(Predictor(Model(), detector), boxes=[at(0), at(50)])
+    whole = Tracker(Predictor(Model("frame"), detector))
+    assert numbers([boxed(scene(), 0), whole(scene(), 0)]) == [[1, 2], [1]]
+    assert detector.calls == 0
+
+
+def test_smoothing_steadies_a_person_at_rest():
+    def jitter(smooth):
+        results = follow([{RED: at(90)}] * 40, model=Model(jitter=1), smooth=smooth)
+        return np.abs(np.diff([pose.joints for (pose,) in results], axis=0)).mean()
+
+    assert jitter(True) < 0.5 * jitter(False)
+
+
+@given(st.floats(0.5, 3), st.floats(10, 2000), st.sampled_from([10, 30, 60]))
+def test_smoothing_lags_little_at_any_scale_and_rate(speed, length, rate):
+    smoother = Smoother(np.zeros((1, 2)), 0)
+    for time in np.arange(1, 2 * rate + 1) / rate:
+        smoothed = smoother(np.array([[speed * length * time, 0]]), length, time)
+    assert 0 < 2 * speed - smoothed[0, 0] / length < 0.03
