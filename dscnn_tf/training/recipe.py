@@ -1,0 +1,78 @@
+"""Every setting that decides what a run learns."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+from dscnn_tf.fusion.grid import FusionSettings
+from dscnn_tf.networks.settings import NetworkSettings
+from dscnn_tf.records.settings import PairSettings
+from dscnn_tf.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class TrainingSettings(Settings):
+    steps: int = setting(0, "Training steps; 0 for a number that suits the records' size.", low=0)
+    batch_size: int = setting(16, "People in a step, over all devices and workers.", low=1)
+    start: str = setting(
+        "auto",
+        "The first weights: imagenet, random, shipped, or the folder of a run or SavedModel. auto is shipped "
+        "for a `fast` network of the shipped model's shape, unless the records hold LSP; otherwise imagenet.",
+    )
+    imagenet: str = setting(
+        "", "The backbone's ImageNet weights, a safetensors file or a hub repository. ResNets default to timm's."
+    )
+    optimizer: str = setting("adamw", "The optimiser; sgd has a momentum of 0.9.", of=("adamw", "sgd"))
+    learning_rate: float = setting(1e-3, "The greatest learning rate.", low=0, high=10)
+    schedule: str = setting(
+        "cosine", "A warm-up and a cosine, or a tenth after each third of the run.", of=("cosine", "stepped")
+    )
+    weight_decay: float = setting(0.05, "Decoupled weight decay of kernels, per unit of learning rate.", low=0)
+    lambda_d: float = setting(1.0, "The weight of the detection loss (Eq. 8).", low=0)
+    localisation: str = setting(
+        "absolute",
+        "The absolute error of every joint in a window, or the squared error of the nearest (Eq. 7).",
+        of=("absolute", "squared"),
+    )
+    dense_loss: float = setting(0.3, "`fast`: the weight of the body stem's own heatmap loss.", low=0)
+    seed: int = setting(0, "Seeds the first weights, the order of people and their augmentation.", low=0)
+
+
+# `--architecture=paper` changes these defaults, to a network and a batch of 64 pairs that fit in memory.
+_PAPER_DEFAULTS = {
+    "backbone": "alexnet",
+    "crop_size": 454,
+    "dense_width": 4096,
+    "dropout": 0.5,
+    "windows": 8,
+    "batch_size": 8,
+    "learning_rate": 1e-4,
+}
+SETTINGS = (NetworkSettings, PairSettings, TrainingSettings, FusionSettings)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: NetworkSettings
+    pairs: PairSettings
+    training: TrainingSettings
+    fusion: FusionSettings
+
+    @classmethod
+    def of(cls, **chosen: Any) -> "Recipe":
+        """The defaults, but for the settings named."""
+        rest = (_PAPER_DEFAULTS if chosen.get("architecture") == "paper" else {}) | chosen
+        parts: list[Any] = [
+            kind(**{field.name: rest.pop(field.name) for field in dataclasses.fields(kind) if field.name in rest})
+            for kind in SETTINGS
+        ]
+        if rest:
+            raise TypeError(f"no such setting: {', '.join(rest)}")
+        return cls(*parts)
+
+    def flat(self) -> dict[str, Any]:
+        """The inverse of `of`."""
+        return {name: value for part in vars(self).values() for name, value in vars(part).items()}
+
+    def but(self, **changed: Any) -> "Recipe":
+        return Recipe.of(**(self.flat() | changed))

@@ -1,0 +1,90 @@
+"""A run's folder: `run.json` says what is being trained, and one checkpoint says how far it has come."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import safetensors.numpy
+
+from dscnn_tf.artifacts import Format, replacing
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.fusion.grid import Grid
+from dscnn_tf.geometry import Array
+from dscnn_tf.networks.build import build_network
+from dscnn_tf.networks.weights import Weights, get_weights, read_tensors, set_weights
+from dscnn_tf.records.manifest import Subject
+from dscnn_tf.records.pairs import PairDrawer
+from dscnn_tf.training.recipe import Recipe
+
+RUN = Format("a training run", "run.json", 1, "dscnn train")
+CHECKPOINT = "checkpoint.safetensors"
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: Recipe
+    subject: Subject
+    records: str  # Their folder, relative to the run's.
+    fingerprint: str  # Of the records.
+
+    def grid(self) -> Grid:
+        return self.recipe.network.grid(self.recipe.fusion, self.subject.reference_ratio)
+
+    def drawer(self) -> PairDrawer:
+        recipe = self.recipe
+        return PairDrawer(
+            self.subject, recipe.pairs, recipe.network.crop_size, recipe.fusion.window_sizes, recipe.training.seed
+        )
+
+    def network(self, **options: Any) -> keras.Model:
+        return build_network(self.recipe.network, len(self.subject.skeleton), **options)
+
+    def write(self, folder: Path) -> None:
+        RUN.write(folder, {**vars(self), "recipe": self.recipe.flat(), "subject": self.subject.to_json()})
+
+    @classmethod
+    def read(cls, folder: Path) -> "Run":
+        def parse(content: dict[str, Any]) -> "Run":
+            recipe, subject = Recipe.of(**content["recipe"]), Subject.from_json(content["subject"])
+            return cls(recipe, subject, content["records"], content["fingerprint"])
+
+        return RUN.read(folder, parse)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    step: int
+    weights: Weights
+    state: list[Array]  # The optimiser's variables, then the dropout layers' seeds.
+
+    @classmethod
+    def of(cls, network: keras.Model, step: int) -> "Checkpoint":
+        return cls(step, get_weights(network), [variable.numpy() for variable in _state(network)])
+
+    def restore(self, network: keras.Model) -> None:
+        set_weights(network, self.weights)
+        for variable, value in zip(_state(network), self.state, strict=True):
+            variable.assign(value)
+
+    def write(self, folder: Path) -> None:
+        if not all(np.isfinite(value).all() for value in self.weights.values()):
+            raise InputError(f"{folder}: training diverged by step {self.step}. Lower --learning_rate.")
+        tensors = {"step": self.step, **self.weights, **{f"state{n}": v for n, v in enumerate(self.state)}}
+        with replacing(folder / CHECKPOINT) as partial:
+            safetensors.numpy.save_file({name: np.array(v, order="C") for name, v in tensors.items()}, partial)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Checkpoint":
+        require((folder / CHECKPOINT).is_file(), f"{folder}: has no checkpoint yet. Run `dscnn train` again.")
+        tensors = read_tensors(folder / CHECKPOINT)
+        require("step" in tensors, f"{folder / CHECKPOINT}: not a checkpoint of `dscnn train`.")
+        weights = {name: value for name, value in tensors.items() if "/" in name}
+        return cls(int(tensors["step"]), weights, [tensors[f"state{n}"] for n in range(len(tensors) - len(weights) - 1)])
+
+
+def _state(network: keras.Model) -> list[keras.Variable]:
+    weights = set(map(id, network.weights))
+    seeds = [v for v in network.non_trainable_variables if id(v) not in weights]
+    return [*network.optimizer.variables, *seeds]
