@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import struct
 import threading
 import warnings
 from collections.abc import Iterator
@@ -68,7 +69,7 @@ def write_image(path: Path, image: Image) -> None:
 def _decode(file: BinaryIO, name: str) -> Image:
     with _opened(file, name, MAX_PIXELS) as picture:
         picture.load()
-        turn = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+        turn = _UPRIGHT.get(_orientation(picture))
         rgb = _as_rgb(picture)
         return np.array(rgb if turn is None else rgb.transpose(turn))
 
@@ -76,6 +77,7 @@ def _decode(file: BinaryIO, name: str) -> Image:
 @contextlib.contextmanager
 def _opened(file: BinaryIO, name: str, max_pixels: int) -> Iterator[PIL.Image.Image]:
     """Reads the header, and turns any failure of the block into an `InputError`."""
+    require(file.seekable(), f"{name}: is a pipe. Save the image as a file.")
     require(file.read(1), f"{name}: is empty, not an image.")
     try:
         with _WARNINGS, warnings.catch_warnings(action="ignore"):  # Of odd metadata, and of large images.
@@ -91,6 +93,13 @@ def _opened(file: BinaryIO, name: str, max_pixels: int) -> Iterator[PIL.Image.Im
         ) from None
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
         raise InputError(f"{name}: not a readable image: damaged or cut short ({error}).") from error
+
+
+def _orientation(picture: PIL.Image.Image) -> int:
+    """1, upright, where the metadata is damaged: a viewer shows such a photo all the same."""
+    with contextlib.suppress(SyntaxError, struct.error), _WARNINGS, warnings.catch_warnings(action="ignore"):
+        return picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return 1
 
 
 def _as_rgb(picture: PIL.Image.Image) -> PIL.Image.Image:

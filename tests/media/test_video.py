@@ -109,7 +109,7 @@ def test_a_written_video_keeps_times_and_colours_in_a_form_for_browsers(tmp_path
     frames = read(path)
     assert [frame.time for frame in frames] == pytest.approx(times)
     assert frames[0].image.shape == (48, 64, 3)
-    assert frames[0].image[4, 4] == pytest.approx([255, 0, 0], abs=8)
+    assert frames[0].image[4, 4].tolist() == pytest.approx([255, 0, 0], abs=8)
     with av.open(path) as container:
         codec = container.streams.video[0].codec_context
         assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")

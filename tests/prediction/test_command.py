@@ -84,7 +84,7 @@ def test_a_bad_file_costs_only_its_own_result(run):
     assert (status, [line["source"] for line in lines]) == (1, ["in/a.png", "in/z.png"])
     named = sorted(line.split(": ")[1] for line in errors.splitlines())
     assert named == ["gone.jpg", "in/b.jpg", "in/c.mp4", "in/d.jpg", "in/e.jpg"]
-    assert sorted(os.listdir("out")) == ["a.png", "z.png"]  # noqa: PTH208
+    assert sorted(path.name for path in Path("out").iterdir()) == ["a.png", "z.png"]
 
 
 @pytest.mark.parametrize(

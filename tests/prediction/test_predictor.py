@@ -54,7 +54,15 @@ def test_given_boxes_are_used_as_they_are(corners_and_sizes):
 
 @pytest.mark.parametrize(
     "boxes",
-    [[0, 0, 5, 5], [[0, 0, 5]], [[5, 5, 5, 9]], [[9, 0, 5, 5]], [[0, 0, np.nan, 5]], [[0, 0, 1e40, 5]], "abc"],
+    [
+        [0, 0, 5, 5],
+        [[0, 0, 5]],
+        [[5, 5, 5, 9]],
+        [[9, 0, 5, 5]],
+        [[0, 0, np.nan, 5]],
+        [[0, 0, 1e40, 5]],
+        "abc",
+    ],
 )
 def test_bad_boxes_are_refused(boxes):
     with pytest.raises(InputError, match=r"boxes: .*\[x0, y0, x1, y1\]"):

@@ -67,7 +67,8 @@ def test_a_doubtful_detection_keeps_a_track_but_starts_none():
     detector = Detector(0.6)
     tracker = Tracker(Predictor(Model(), detector), TrackSettings(detect_every=0))
     results = []
-    for index, detector.confidence in enumerate([0.6, 0.99, 0.6]):  # noqa: B020
+    for index, confidence in enumerate([0.6, 0.99, 0.6]):
+        detector.confidence = confidence
         results.append(tracker(scene({RED: at(90)}), index / 10))
     assert numbers(results) == [[], [1], [1]]
 

@@ -69,8 +69,12 @@ def _media_in(folder: Path, overlay: Path | None, report: Callable[[str], None])
         folders[:] = [name for real, name in inner.items() if real not in visited]  # Links may form a loop.
         visited.update(inner)
         for path in (Path(parent, name) for name in files if not name.startswith(".")):
-            if path.suffix.lower() in images.SUFFIXES or path.suffix.lower() in video.SUFFIXES:
+            if path.suffix.lower() not in images.SUFFIXES | video.SUFFIXES:
+                continue
+            if path.is_file():
                 yield path
+            else:  # Opening a pipe would wait for ever.
+                report(f"{path}: is a broken link, or not an ordinary file.")
 
 
 def _identity(path: Path) -> tuple[int, int]:
