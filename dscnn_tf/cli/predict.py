@@ -34,10 +34,9 @@ def define(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues, rest: list[str]) -> int:
-    from tqdm import tqdm
-
     from dscnn_tf.prediction.files.batch import Batch
     from dscnn_tf.prediction.files.boxes import read_boxes
+    from dscnn_tf.prediction.files.progress import print_line
     from dscnn_tf.prediction.files.sources import find_sources, plan_overlays
     from dscnn_tf.prediction.files.writers import open_writer
 
@@ -51,7 +50,7 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
 
     def report(problem: str) -> None:
         problems.append(problem)
-        tqdm.write(f"dscnn: {' '.join(problem.splitlines())}", sys.stderr)
+        print_line(f"dscnn: {' '.join(problem.splitlines())}", sys.stderr)
 
     sources = find_sources(map(Path, rest), overlay, report)
     if not sources:

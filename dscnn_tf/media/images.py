@@ -42,7 +42,7 @@ class TooManyPixels(InputError):
 
 
 def decode_image(data: bytes, name: str) -> Image:
-    """RGB pixels as a viewer shows them: upright, 8 bits, on white where transparent. `name` is for errors."""
+    """RGB pixels as a viewer shows them: upright, 8 bits, white where transparent. `name` is for errors."""
     return _decode(io.BytesIO(data), name)
 
 

@@ -1,12 +1,9 @@
 """Running a predictor over photos and videos, where a bad file costs only its own result."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-from tqdm import tqdm
 
 from dscnn_tf.artifacts import replacing
 from dscnn_tf.errors import InputError
@@ -14,6 +11,7 @@ from dscnn_tf.geometry import Array
 from dscnn_tf.media.images import read_image, write_image
 from dscnn_tf.media.video import VideoWriter, open_video
 from dscnn_tf.prediction.detection.detector import NoDetector
+from dscnn_tf.prediction.files.progress import progress_bar
 from dscnn_tf.prediction.files.sources import Source
 from dscnn_tf.prediction.files.writers import Writer
 from dscnn_tf.prediction.predictor import Predictor
@@ -31,7 +29,7 @@ class Batch:
 
     def run(self, sources: list[Source], report: Callable[[str], None]) -> None:
         """Writes each result as it is found, and reports each file that cannot be read to its end."""
-        with _progress(len(sources), "file", hidden=len(sources) == 1) as progress:
+        with progress_bar(len(sources), "file", hidden=len(sources) == 1) as progress:
             for source in sources:
                 try:
                     (self._video if source.is_video else self._photo)(source)
@@ -54,7 +52,7 @@ class Batch:
     def _video(self, source: Source) -> None:
         tracker = Tracker(self.predictor, self.tracking, self.boxes.get(source))
         with open_video(source.path) as video, contextlib.ExitStack() as stack:
-            progress = stack.enter_context(_progress(video.count, "frame", source.path.name))
+            progress = stack.enter_context(progress_bar(video.count, "frame", source.path.name))
             overlay = None
             if target := self.overlays.get(source):
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -66,11 +64,3 @@ class Batch:
                 if overlay:
                     overlay.write(result.drawn_on(frame.image), frame.time)
                 progress.update()
-
-
-def _progress(total: int | None, unit: str, name: str | None = None, hidden: bool = False) -> tqdm:
-    """A bar on standard error. In a log it appears only for long work, and seldom."""
-    seconds = 0.2 if sys.stderr.isatty() else 10
-    return tqdm(
-        desc=name, total=total, unit=unit, disable=hidden, mininterval=seconds, delay=seconds, leave=None
-    )

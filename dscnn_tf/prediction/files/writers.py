@@ -1,6 +1,5 @@
 """Results as JSON Lines, CSV or COCO results. A file is valid after each photo or frame."""
 
-import contextlib
 import csv
 import io
 import itertools
@@ -10,9 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from tqdm import tqdm
-
 from dscnn_tf.errors import require
+from dscnn_tf.prediction.files.progress import print_line
 from dscnn_tf.prediction.files.sources import Source
 from dscnn_tf.prediction.results import Result
 
@@ -23,8 +21,7 @@ class Writer:
     """Prints JSON Lines."""
 
     def write(self, result: Result) -> None:
-        with tqdm.external_write_mode(nolock=True) if sys.stdout.isatty() else contextlib.nullcontext():
-            print(json.dumps(result.to_json()), flush=True)
+        print_line(json.dumps(result.to_json()), sys.stdout)
 
     def close(self) -> None:
         pass
