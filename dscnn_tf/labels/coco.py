@@ -37,7 +37,7 @@ class _File:
 
 
 def candidates(folder: Path) -> list[Path]:
-    """The JSON files in a folder or one step down. Beside COCO's keypoints, its captions and boxes are none."""
+    """The JSON files in a folder or one step down, less COCO's captions and boxes beside its keypoints."""
     files = [file for place in (folder, *listing(folder)) for file in listing(place, "*.json")]
     keypoints = [file for file in files if "keypoints" in file.name.lower()]
     others = ("instances", "captions", "stuff", "panoptic", "image_info", "labels_")
@@ -114,14 +114,14 @@ def _skeleton(categories: list[tuple[_File, dict[str, Any]]], people: bool) -> S
             own = _names(other) or names
             require(
                 own == names or len(own) == len(names) == len(match_joints(names, own)),
-                f'{other_file.path}: category "{other["name"]}" has other keypoints than "{first["name"]}" in '
-                f"{file.path.name}. Choose one with --category, or name one file.",
+                f'{other_file.path}: category "{other["name"]}" has other keypoints than "{first["name"]}" '
+                f"in {file.path.name}. Choose one with --category, or name one file.",
             )
         edges = np.array(first.get("skeleton") or [], int).reshape(-1, 2)
         edges -= int(not (edges == 0).any())  # COCO counts from 1, and Datumaro from 0.
         require(
             ((edges >= 0) & (edges < len(names))).all(),
-            f'{file.path}: the `skeleton` of "{first["name"]}" joins points beyond its {len(names)} keypoints.',
+            f'{file.path}: the `skeleton` of "{first["name"]}" joins points beyond its {len(names)} listed.',
         )
     return skeleton_from_names(names, [(a, b) for a, b in edges.tolist()])
 

@@ -42,6 +42,7 @@ class Dataset:
     # Crowds and subjects with no labelled joint. In OKS AP, finding one of them is no error. A photo of
     # nobody stands here as a subject with neither joints nor a box.
     ignored: list[Person] = field(default_factory=list)
+    seeded_validation: bool = False  # Whether the validation split was drawn, as the labels have none.
 
     def sifted(self) -> "Dataset":
         """With crowds and subjects that have no labelled joint counted, and moved to `ignored`."""

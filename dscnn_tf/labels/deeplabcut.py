@@ -132,7 +132,7 @@ def _people(
         photo = finder.photo(cells[0])
         require(
             np.array_equal(frames.setdefault(photo, poses), poses, equal_nan=True),
-            f"{path}: line {line} labels {photo.name} a second time, and differently. Delete one of the rows.",
+            f"{path}: line {line} labels {photo.name} again, and differently. Delete one of the rows.",
         )
     return [
         Person(photo, joints, np.zeros(len(names), bool))

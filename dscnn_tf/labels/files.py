@@ -88,7 +88,7 @@ class Finder:
         self._listings: dict[Path, dict[str, Path]] = {}
 
     def find(self, name: str) -> Path | None:
-        """The longest end of the path `name` that exists in one of the folders, or else `name` if absolute."""
+        """The longest end of the path `name` that exists in one of the folders, or `name` if absolute."""
         parts = path_parts(name)
         for start in range(len(parts)):
             for folder in self._folders:

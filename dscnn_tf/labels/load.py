@@ -16,7 +16,10 @@ from dscnn_tf.labels.splits import assign_splits
 
 __all__ = ["LabelOptions", "load_labels", "require_photos"]
 _DEFAULTS = LabelOptions()
-_FORMATS = "LSP's joints.mat, FLIC's examples.mat, COCO keypoints (.json), YOLO-pose's data.yaml, or a DeepLabCut project"
+_FORMATS = (
+    "LSP's joints.mat, FLIC's examples.mat, COCO keypoints (.json), YOLO-pose's data.yaml, "
+    "or a DeepLabCut project"
+)
 
 
 def load_labels(paths: Sequence[Path], options: LabelOptions = _DEFAULTS) -> list[Dataset]:

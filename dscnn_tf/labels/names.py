@@ -1,4 +1,4 @@
-"""What joint names say: which joints are the same, which mirror each other, and whether they are a human's."""
+"""What joint names say: which are the same, which mirror each other, and whether they are a human's."""
 
 import re
 from collections import Counter

@@ -32,8 +32,8 @@ def shared_skeleton(datasets: Sequence[Dataset], file: Path | None) -> list[Data
         order = find_joints(skeleton.joints, dataset.skeleton.joints)
         require(
             len(order) == len(dataset.skeleton),
-            f"{dataset.path}: its joints ({', '.join(dataset.skeleton.joints)}) are not those of {first.path} "
-            f"({', '.join(skeleton.joints)}). List the ones they share in a --skeleton file.",
+            f"{dataset.path}: its joints ({', '.join(dataset.skeleton.joints)}) are not those of "
+            f"{first.path} ({', '.join(skeleton.joints)}). List the ones they share in a --skeleton file.",
         )
         agreed.append(_selected(dataset, order))
     if not skeleton.limbs and (joints := [person.joints for dataset in agreed for person in dataset.people]):

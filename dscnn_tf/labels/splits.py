@@ -52,7 +52,7 @@ def assign_splits(datasets: Sequence[Dataset], options: LabelOptions) -> list[Da
     for dataset in datasets:
         drawn = _validation(dataset, held_out, options)
         people, ignored = (_moved(group, held_out, drawn) for group in (dataset.people, dataset.ignored))
-        result.append(replace(dataset, people=people, ignored=ignored))
+        result.append(replace(dataset, people=people, ignored=ignored, seeded_validation=bool(drawn)))
     return result
 
 
