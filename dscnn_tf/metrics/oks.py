@@ -75,7 +75,12 @@ def _annotation(target: Target) -> dict[str, Any]:
 
 def _result(guess: Guess) -> dict[str, Any]:
     area = float(np.nan_to_num(sizes(bounds(guess.joints)).prod()))
-    return {"image_id": guess.photo, "keypoints": _keypoints(guess.joints), "area": area, "score": guess.score}
+    return {
+        "image_id": guess.photo,
+        "keypoints": _keypoints(guess.joints),
+        "area": area,
+        "score": guess.score,
+    }
 
 
 def _keypoints(joints: Array) -> list[float]:

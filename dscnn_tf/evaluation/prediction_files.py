@@ -1,0 +1,187 @@
+"""Files of predictions: arrays with a pose for each person, or results that name their photos."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from os.path import commonprefix
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.evaluation.method import JointOrder, Method, best_matches
+from dscnn_tf.evaluation.subset import Subset
+from dscnn_tf.geometry import Array
+from dscnn_tf.labels.files import expecting, fold, path_parts, read_json, read_mat, read_text
+from dscnn_tf.labels.names import COCO_JOINTS, is_human
+from dscnn_tf.labels.tables import Numbers, read_rows
+from dscnn_tf.skeleton import LSP
+
+_MAT_LAYOUTS = ((2, 1, 0), (2, 0, 1), (0, 1, 2))  # The axes of people, joints and coordinates.
+
+
+@dataclass(frozen=True)
+class _Result:
+    """A pose in the photo that a file names; without joints, a photo of nobody."""
+
+    source: str
+    joints: dict[str, list[float]]
+    score: float = 1.0
+
+
+def read_predictions(path: Path, subset: Subset, name: str) -> Method:
+    require(path.is_file(), f"{path}: no such file.")
+    suffix = path.suffix.lower()
+    if suffix in (".mat", ".npy"):
+        order = JointOrder(subset.skeleton.joints, subset, path)
+        return Method(name, order(_read_array(path, subset)[subset.rows]), order.scored)
+    readers: dict[str, Callable[[Path, Subset], Iterator[_Result]]] = {
+        ".jsonl": _read_lines,
+        ".csv": _read_table,
+        ".json": _read_coco,
+    }
+    require(suffix in readers, f"{path}: not a predictions file: .mat, .npy, .jsonl, .csv or .json.")
+    results = list(readers[suffix](path, subset))
+    names = list(dict.fromkeys(joint for result in results for joint in result.joints))
+    order = JointOrder(names or subset.skeleton.joints, subset, path)
+    photos = _photos({result.source for result in results}, subset, path)
+    found: dict[Path, list[tuple[Array, float]]] = {}
+    for result in results:
+        if result.joints and result.source in photos:
+            joints = np.array([result.joints.get(joint, [np.nan, np.nan]) for joint in names])
+            found.setdefault(photos[result.source], []).append((order(joints), result.score))
+    return Method(name, best_matches(subset, order.scored, found), order.scored, found)
+
+
+def _read_array(path: Path, subset: Subset) -> Array:
+    """A pose for each person of the whole split, (N, L, 2). A third value for each joint is dropped."""
+    if path.suffix.lower() == ".mat":
+        arrays, layouts = list(read_mat(path).values()), _MAT_LAYOUTS
+    else:
+        with expecting(path, "a NumPy array of numbers"), path.open("rb") as file:
+            arrays, layouts = [np.lib.format.read_array(file)], _MAT_LAYOUTS[2:]
+    people, joints = subset.split_size, len(subset.skeleton)
+    fitting = [
+        turned[..., :2]
+        for array in arrays
+        if np.ndim(array) == 3 and array.dtype.kind in "fiu"
+        for layout in layouts
+        if (turned := array.transpose(layout)).shape in ((people, joints, 2), (people, joints, 3))
+    ]
+    shapes = ", ".join(" x ".join(map(str, np.shape(array))) for array in arrays) or "no array"
+    require(
+        fitting,
+        f"{path}: holds {shapes}, but the {subset.split} split of {subset.dataset.path} needs "
+        f"{people} people x {joints} joints x 2. Choose the people with --split.",
+    )
+    require(
+        len(fitting) == 1,
+        f"{path}: holds {shapes}, which can be read in {len(fitting)} ways. Save one array of "
+        f"{people} x {joints} x 2 as .npy.",
+    )
+    return fitting[0].astype(np.float64)
+
+
+def _read_lines(path: Path, subset: Subset) -> Iterator[_Result]:
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        with expecting(f"{path}: line {number}", "a result of `dscnn predict`"):
+            entry = json.loads(line)
+            yield _Result(str(entry["source"]), {})
+            for person in entry["people"]:
+                joints = {name: _point(values) for name, values in person["joints"].items()}
+                yield _Result(str(entry["source"]), joints, float(person.get("score", 1)))
+
+
+def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
+    rows, number = read_rows(path, "source"), Numbers(path)
+    start = next(index for index, (_, cells) in enumerate(rows) if "source" in map(str.lower, cells))
+    header = rows[start][1]
+    columns = {heading.lower(): index for index, heading in enumerate(header)}
+    names = [h[:-2] for h in header if h.lower().endswith("_x") and f"{h[:-2].lower()}_y" in columns]
+    require(names, f"{path}: has no columns of joints, such as left_knee_x and left_knee_y.")
+    for line, cells in rows[start + 1 :]:
+        if cells == header:
+            continue
+        require(
+            not any(cells[len(header) :]),
+            f"{path}: line {line} has {len(cells)} cells, but the header has {len(header)}.",
+        )
+        cells = cells + [""] * (len(header) - len(cells))
+        joints = {
+            name: [number(cells[columns[f"{name.lower()}_{axis}"]], line) for axis in "xy"] for name in names
+        }
+        score = number(cells[columns["score"]], line) if "score" in columns else 1.0
+        yield _Result(cells[columns["source"]], joints, float(np.nan_to_num(score)))
+
+
+def _read_coco(path: Path, subset: Subset) -> Iterator[_Result]:
+    """COCO results name no joints. They are the labels', or by their count the shipped model's or COCO's."""
+    own, entries = subset.skeleton.joints, read_json(path)
+    require(isinstance(entries, list), f"{path}: not COCO results, which are a list of poses.")
+    by_count = {len(names): names for names in (LSP.joints, COCO_JOINTS) if is_human(own)} | {len(own): own}
+    by_id: dict[str | None, set[Path]] = {}
+    for person in subset.people + subset.ignored:
+        by_id.setdefault(person.image_id, set()).add(person.image)
+    for number, entry in enumerate(entries, 1):
+        with expecting(f"{path}: result {number}", "a COCO keypoint result"):
+            values = np.array(entry["keypoints"], np.float64).ravel()
+            require(
+                len(values) % 3 == 0 and len(values) // 3 in by_count,
+                f"{path}: result {number} has {len(values) / 3:.4g} keypoints, but {subset.dataset.path} "
+                f"has {len(own)}. Write the poses as .jsonl, which names their joints.",
+            )
+            if not (source := entry.get("file_name")):
+                key = str(entry["image_id"])
+                source, *others = by_id.get(key) or [f"image {key}"]
+                require(not others, f"{path}: two labelled photos have the id {key}. Name one label file.")
+            joints = zip(by_count[len(values) // 3], values.reshape(-1, 3)[:, :2].tolist(), strict=True)
+            yield _Result(str(source), dict(joints), float(entry.get("score", 1)))
+
+
+def _point(values: Any) -> list[float]:
+    x, y = np.array([None, None] if values is None else values[:2], np.float64).tolist()
+    return [x, y]
+
+
+def _photos(sources: set[str], subset: Subset, path: Path) -> dict[str, Path]:
+    """The subset's photo that each source stands for: each is the other's match with the longest path end."""
+    labelled = _by_name({str(person.image) for person in subset.dataset.people + subset.dataset.ignored})
+    named, photos = _by_name(sources), {}
+    for photo in subset.photos:
+        nearest = _nearest(str(photo), named)
+        rivals = [rival for source in nearest for rival in _nearest(source, labelled)]
+        if str(photo) not in rivals:
+            continue
+        if len(rivals) > 1:
+            raise InputError(
+                f"{path}: cannot tell which of `{'`, `'.join(nearest)}` goes with which of "
+                f"{', '.join(dict.fromkeys(rivals))}. Name each photo once, with its folder."
+            )
+        photos[nearest[0]] = photo
+    require(
+        photos,
+        f"{path}: names no photo of the {subset.split} split, such as {subset.photos[0].name}. "
+        f"It has {f'`{min(sources)}`' if sources else 'no results'}.",
+    )
+    return photos
+
+
+def _steps(name: str) -> list[str]:
+    """A path's steps, from the file up."""
+    return [*reversed(path_parts(fold(name)))] or [""]
+
+
+def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        groups.setdefault(_steps(path)[0], []).append(path)
+    return groups
+
+
+def _nearest(path: str, groups: dict[str, list[str]]) -> list[str]:
+    steps = _steps(path)
+    shared = {other: len(commonprefix([steps, _steps(other)])) for other in groups.get(steps[0], [])}
+    return [other for other, count in shared.items() if count == max(shared.values())]
