@@ -46,10 +46,11 @@ class Detr:
 
 
 def resized(image: Image, side: int) -> Image:
-    """The image with its short side at `side`, or less if it is very long, filtered as DETR's training was."""
+    """The image with its short side at `side`, or less if it is very long, as in DETR's training."""
     size = np.array(image.shape[1::-1])
     scale = min(side / size.min(), side * _LONG_SIDE / size.max())
-    width, height = np.maximum(np.round(size * scale), 1).astype(int).tolist()
+    rounding = np.where(size == size.min(), 0.5, 1e-6)  # The reference rounds the long side down.
+    width, height = np.maximum(size * scale + rounding, 1).astype(int).tolist()
     return np.asarray(PIL.Image.fromarray(image).resize((width, height), PIL.Image.Resampling.BILINEAR))
 
 

@@ -92,7 +92,7 @@ def _feed_forward(x: Tensor, weights: Weights, name: str) -> Tensor:
 
 
 def _convolution(x: Tensor, kernel: Array, bias: Array, stride: int = 1) -> Tensor:
-    """Takes PyTorch's kernel (out, in, k, k), and pads as it does: evenly, which "same" does not at stride 2."""
+    """Takes PyTorch's kernel (out, in, k, k), and pads evenly as it does, unlike "same" at stride 2."""
     filters, _, side, _ = kernel.shape
     if stride > 1 and side > 1:
         x = layers.ZeroPadding2D(side // 2)(x)
