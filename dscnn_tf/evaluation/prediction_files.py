@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from dscnn_tf.labels.names import COCO_JOINTS, is_human
 from dscnn_tf.labels.tables import Numbers, read_rows
 from dscnn_tf.skeleton import LSP
 
-_MAT_LAYOUTS = ((2, 1, 0), (2, 0, 1), (0, 1, 2))  # The axes of people, joints and coordinates.
+_MAT_LAYOUTS = [(2, 1, 0), (2, 0, 1), (0, 1, 2)]  # The axes of people, joints and coordinates.
 
 
 @dataclass(frozen=True)
@@ -183,5 +184,7 @@ def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
 
 def _nearest(path: str, groups: dict[str, list[str]]) -> list[str]:
     steps = _steps(path)
-    shared = {other: len(commonprefix([steps, _steps(other)])) for other in groups.get(steps[0], [])}
+    shared = {
+        other: sum(takewhile(bool, map(eq, steps, _steps(other)))) for other in groups.get(steps[0], [])
+    }
     return [other for other, count in shared.items() if count == max(shared.values())]

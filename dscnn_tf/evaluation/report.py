@@ -64,7 +64,9 @@ def _caveats(scores: Scores, subset: Subset) -> list[str]:
             f"it has no {', '.join(unknown)}."
         )
     if count := scores["subjects_without_pose"]:
-        notes.append(f"{scores['method']} has no pose for {count:,} subjects, whose joints count as missed.")
+        notes.append(
+            f"{scores['method']} has no pose for {count:,} of the subjects: their joints are misses."
+        )
     return notes
 
 

@@ -64,7 +64,7 @@ def read(source: Path, options: LabelOptions) -> Dataset:
     categories = [(file, category) for file in files for category in file.categories.values()]
     people_named = means_people(str(category.get("name")) for _, category in categories)
     skeleton = _skeleton(categories, people_named)
-    parts, listed, declared = [], [], {}
+    parts, listed, declared = [], list[Person](), dict[Path, Size]()
     for file in files:
         with expecting(file.path, _FORM):
             photos, sizes = _photos(file, len(skeleton))
@@ -108,7 +108,7 @@ def _names(category: dict[str, Any]) -> list[str]:
 def _skeleton(categories: list[tuple[_File, dict[str, Any]]], people: bool) -> Skeleton:
     file, first = next((entry for entry in categories if entry[1].get("keypoints")), categories[0])
     with expecting(file.path, _FORM):
-        points = next((entry["keypoints"] for entry in file.annotations if entry.get("keypoints")), [])
+        points: Any = next((entry["keypoints"] for entry in file.annotations if entry.get("keypoints")), [])
         names = _names(first) or list(default_names(np.size(points) // 3, people))
         for other_file, other in categories:
             own = _names(other) or names
