@@ -59,7 +59,9 @@ def learning_rates(settings: TrainingSettings) -> keras.optimizers.schedules.Lea
     if settings.schedule == "stepped":
         return schedules.ExponentialDecay(rate, -(-settings.steps // 3), 0.1, staircase=True)
     rising = max(1, round(_WARM_UP * settings.steps))
-    return schedules.CosineDecay(rate / 20, max(1, settings.steps - rising), 0.005, warmup_target=rate, warmup_steps=rising)
+    return schedules.CosineDecay(
+        rate / 20, max(1, settings.steps - rising), 0.005, warmup_target=rate, warmup_steps=rising
+    )
 
 
 def compile_network(network: keras.Model, settings: TrainingSettings) -> None:

@@ -20,14 +20,17 @@ class TrainingSettings(Settings):
         "for a `fast` network of the shipped model's shape, unless the records hold LSP; otherwise imagenet.",
     )
     imagenet: str = setting(
-        "", "The backbone's ImageNet weights, a safetensors file or a hub repository. ResNets default to timm's."
+        "",
+        "The backbone's ImageNet weights, a safetensors file or a hub repository. ResNets default to timm's.",
     )
     optimizer: str = setting("adamw", "The optimiser; sgd has a momentum of 0.9.", of=("adamw", "sgd"))
     learning_rate: float = setting(1e-3, "The greatest learning rate.", low=0, high=10)
     schedule: str = setting(
         "cosine", "A warm-up and a cosine, or a tenth after each third of the run.", of=("cosine", "stepped")
     )
-    weight_decay: float = setting(0.05, "Decoupled weight decay of kernels, per unit of learning rate.", low=0)
+    weight_decay: float = setting(
+        0.05, "Decoupled weight decay of kernels, per unit of learning rate.", low=0
+    )
     lambda_d: float = setting(1.0, "The weight of the detection loss (Eq. 8).", low=0)
     localisation: str = setting(
         "absolute",
@@ -63,7 +66,13 @@ class Recipe:
         """The defaults, but for the settings named."""
         rest = (_PAPER_DEFAULTS if chosen.get("architecture") == "paper" else {}) | chosen
         parts: list[Any] = [
-            kind(**{field.name: rest.pop(field.name) for field in dataclasses.fields(kind) if field.name in rest})
+            kind(
+                **{
+                    field.name: rest.pop(field.name)
+                    for field in dataclasses.fields(kind)
+                    if field.name in rest
+                }
+            )
             for kind in SETTINGS
         ]
         if rest:

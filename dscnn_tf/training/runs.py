@@ -35,7 +35,11 @@ class Run:
     def drawer(self) -> PairDrawer:
         recipe = self.recipe
         return PairDrawer(
-            self.subject, recipe.pairs, recipe.network.crop_size, recipe.fusion.window_sizes, recipe.training.seed
+            self.subject,
+            recipe.pairs,
+            recipe.network.crop_size,
+            recipe.fusion.window_sizes,
+            recipe.training.seed,
         )
 
     def network(self, **options: Any) -> keras.Model:
@@ -73,7 +77,9 @@ class Checkpoint:
             raise InputError(f"{folder}: training diverged by step {self.step}. Lower --learning_rate.")
         tensors = {"step": self.step, **self.weights, **{f"state{n}": v for n, v in enumerate(self.state)}}
         with replacing(folder / CHECKPOINT) as partial:
-            safetensors.numpy.save_file({name: np.array(v, order="C") for name, v in tensors.items()}, partial)
+            safetensors.numpy.save_file(
+                {name: np.array(v, order="C") for name, v in tensors.items()}, partial
+            )
 
     @classmethod
     def read(cls, folder: Path) -> "Checkpoint":
@@ -81,7 +87,11 @@ class Checkpoint:
         tensors = read_tensors(folder / CHECKPOINT)
         require("step" in tensors, f"{folder / CHECKPOINT}: not a checkpoint of `dscnn train`.")
         weights = {name: value for name, value in tensors.items() if "/" in name}
-        return cls(int(tensors["step"]), weights, [tensors[f"state{n}"] for n in range(len(tensors) - len(weights) - 1)])
+        return cls(
+            int(tensors["step"]),
+            weights,
+            [tensors[f"state{n}"] for n in range(len(tensors) - len(weights) - 1)],
+        )
 
 
 def _state(network: keras.Model) -> list[keras.Variable]:
