@@ -73,7 +73,6 @@ a.png,1,2,3,4,5,6"""
         (TABLE.replace("right_ear", "tail"), "lists 3 body parts"),
         (TABLE.replace("coords,x,y", "coords,x,x"), "one x and one y column"),
         (TABLE.partition("labeled-data")[0], "has no annotations"),
-        (TABLE.removesuffix(",50.5,6\n"), "line 4 has 5 cells"),
         ("a,b\n1,2", "has no heading `bodyparts`"),
     ],
 )

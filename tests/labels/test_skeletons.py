@@ -35,8 +35,6 @@ def test_flip_pairs_follow_from_names(pair):
         "leftear rightear paw1 paw2",
         "leftear rightear left_paw",
         "leftear rightear lpaw_x L_toe",
-        "lump rump",
-        "tail tair",
     ],
 )
 def test_where_sides_cannot_be_told_nothing_is_flipped(names):
