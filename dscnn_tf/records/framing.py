@@ -10,9 +10,11 @@ from dscnn_tf.media.crops import patch_to_crop, transform
 from dscnn_tf.records.example import Example
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.settings import PairSettings
+from dscnn_tf.skeleton import Skeleton
 
 _FILLS = (0.58, 0.95)  # The least and greatest share of the body patch that the joints span.
 _CUT_SIDES = (0.1, 0.06, 0.1, 0.74)  # How often a cut takes the left, top, right or bottom.
+_STOOD_UP = 0.75  # The share of those cut off who are first turned upright, as in everyday photos.
 _TRIMMED = 0.25  # The share of people shown as in a photo that was trimmed to them.
 _WHOLE_FRAMES = 0.35  # The share of wide views, for subjects that prediction first seeks in a whole frame.
 _EVERYTHING = np.array([-1e6, -1e6, 1e6, 1e6])
@@ -34,30 +36,32 @@ def draw_view(
     example: Example, size: Array, subject: Subject, settings: PairSettings, rng: np.random.Generator
 ) -> View:
     """`size` is the stored image's width and height."""
-    turn = _rotation(subject, settings, rng)
-    joints = example.joints
+    proposed = settings.body_proposals and len(example.pairing) > 0
+    cut = not proposed and subject.framing == "person" and rng.random() < settings.cut_off
+    angle, joints = _angle(subject, settings, rng), example.joints
+    mirror = 1
     if subject.skeleton.flip_pairs and rng.random() < 0.5:
-        turn, joints = turn * (-1, 1), joints[subject.skeleton.mirrored()]
+        mirror, joints = -1, joints[subject.skeleton.mirrored()]
+    if cut and rng.random() < _STOOD_UP:
+        angle = _lean(joints * (mirror, 1), subject.skeleton) + rng.normal() * np.radians(12)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
     joints = joints @ turn.T
     unlabelled = ~geometry.labelled(joints)
-    parts, shown, cut = example.parts, _EVERYTHING, False
+    parts, shown = example.parts, _EVERYTHING
 
-    if settings.body_proposals and len(example.pairing):
+    if proposed:
         body = rng.choice(example.pairing)
         parts, patch = parts[example.pairing == body], _turned(example.bodies[body], turn)
     elif subject.framing == "frame" and rng.random() < _WHOLE_FRAMES:
         patch = _around(geometry.bounds(joints), size.max() * rng.uniform(0.5, 1.1), rng)
     else:
         extent = geometry.bounds(joints)
-        if subject.framing == "person":
-            if cut := rng.random() < settings.cut_off:
-                shown = _cut(extent, example.reference, rng)
-                joints = np.where(
-                    geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan
-                )
-                extent = _up_to(shown, extent, geometry.bounds(joints))
-            elif rng.random() < _TRIMMED:
-                shown = extent + geometry.sizes(extent).max() * rng.uniform(0.05, 0.25, 4) * (-1, -1, 1, 1)
+        if cut:
+            shown = _cut(extent, example.reference, rng)
+            joints = np.where(geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan)
+            extent = _up_to(shown, extent, geometry.bounds(joints))
+        elif subject.framing == "person" and rng.random() < _TRIMMED:
+            shown = extent + geometry.sizes(extent).max() * rng.uniform(0.05, 0.25, 4) * (-1, -1, 1, 1)
         span = max(geometry.sizes(extent).max(), example.reference)
         patch = _around(extent, span / rng.uniform(*_FILLS), rng)
 
@@ -72,12 +76,20 @@ def draw_view(
     )
 
 
-def _rotation(subject: Subject, settings: PairSettings, rng: np.random.Generator) -> Array:
+def _angle(subject: Subject, settings: PairSettings, rng: np.random.Generator) -> float:
     if not subject.upright or rng.random() < settings.tumble:
-        angle = rng.uniform(-np.pi, np.pi)
-    else:
-        angle = np.radians(settings.rotation) * rng.normal() * (rng.random() < 0.75)
-    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        return rng.uniform(-np.pi, np.pi)
+    return float(np.radians(settings.rotation) * rng.normal() * (rng.random() < 0.75))
+
+
+def _lean(joints: Array, skeleton: Skeleton) -> float:
+    """The turn that puts the first reference joint (a shoulder) above the second (a hip); 0 if unknown."""
+    if skeleton.reference is None:
+        return 0.0
+    ends = np.array(skeleton.reference)
+    sides = joints[np.stack([ends, skeleton.mirrored()[ends]])]
+    top, bottom = np.fmax.reduce(sides) + np.fmin.reduce(sides)  # Twice the middle of the labelled sides.
+    return float(np.nan_to_num(np.arctan2(*(bottom - top))))
 
 
 def _cut(extent: Array, reference: float, rng: np.random.Generator) -> Array:
