@@ -104,8 +104,7 @@ def train(file: Path, output: Path) -> None:
     from dscnn_tf.training.runs import RUN, Checkpoint, Run
 
     check_free(output, RUN.file, overwrite=False)
-    chosen = {name: value for kind in SETTINGS for name, value in given(FLAGS, kind).items()}
-    run = Run(plan_recipe(chosen, manifest), manifest.subject, "", manifest.fingerprint())
+    run = Run(plan_recipe(given(FLAGS, *SETTINGS), manifest), manifest.subject, "", manifest.fingerprint())
     run.write(output)
     with ThreadPoolExecutor(FLAGS.readers) as threads:
         decoded: list[Example] = list(

@@ -27,9 +27,10 @@ def define_settings(values: flags.FlagValues, *classes: type[Settings]) -> None:
         _DEFINE[type(default)](field.name, shown, field.metadata["about"] + choices, flag_values=values)
 
 
-def given(values: flags.FlagValues, settings: type[Settings]) -> dict[str, Any]:
-    """The fields of a settings class that the command line set."""
-    chosen = {f.name: values[f.name].value for f in dataclasses.fields(settings) if values[f.name].present}
+def given(values: flags.FlagValues, *classes: type[Settings]) -> dict[str, Any]:
+    """The fields of settings classes that the command line set."""
+    names = [field.name for settings in classes for field in dataclasses.fields(settings)]
+    chosen = {name: values[name].value for name in names if values[name].present}
     for name, value in chosen.items():
         if isinstance(value, list):
             try:

@@ -58,7 +58,9 @@ def draw_view(
         extent = geometry.bounds(joints)
         if cut:
             shown = _cut(extent, example.reference, rng)
-            joints = np.where(geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan)
+            joints = np.where(
+                geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan
+            )
             extent = _up_to(shown, extent, geometry.bounds(joints))
         elif subject.framing == "person" and rng.random() < _TRIMMED:
             shown = extent + geometry.sizes(extent).max() * rng.uniform(0.05, 0.25, 4) * (-1, -1, 1, 1)

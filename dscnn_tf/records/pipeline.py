@@ -15,12 +15,12 @@ from pathlib import Path
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
-from tqdm import tqdm
 
 from dscnn_tf.artifacts import new_folder
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset
 from dscnn_tf.labels.load import require_photos
+from dscnn_tf.progress import progress
 from dscnn_tf.records.manifest import RECORDS, Manifest, Shard, checksum
 from dscnn_tf.records.planning import describe_subject, plan
 from dscnn_tf.records.shards import Job, Outcome, RecordSettings, write_shard
@@ -104,7 +104,7 @@ def _progress(work: Path, total: int) -> Iterator[None]:
     finished = threading.Event()
 
     def watch() -> None:
-        with tqdm(total=total, desc="preprocess", unit="shard", delay=2, smoothing=0) as bar:
+        with progress(total=total, desc="preprocess", unit="shard") as bar:
             while not finished.wait(1):
                 bar.update(len(list(work.glob("[0-9]*.done"))) - bar.n)
             bar.update(len(list(work.glob("[0-9]*.done"))) - bar.n)

@@ -41,6 +41,22 @@ class TrainingSettings(Settings):
     seed: int = setting(0, "Seeds the first weights, the order of people and their augmentation.", low=0)
 
 
+@dataclass(frozen=True)
+class ProcessSettings(Settings):
+    """These may change when a run is resumed."""
+
+    save_every: int = setting(
+        0, "Steps between checkpoints, each validated; 0 suits the run's length.", low=0
+    )
+    validate: int = setting(128, "The most validation people to score at a checkpoint.", low=0)
+    precision: str = setting(
+        "auto",
+        "Of the activations; auto is bfloat16 on GPUs that have it.",
+        of=("auto", "float32", "bfloat16"),
+    )
+    cpu_devices: int = setting(1, "Mirror the network on this many logical CPU devices.", low=1, high=64)
+
+
 # `--architecture=paper` changes these defaults, to a network and a batch of 64 pairs that fit in memory.
 _PAPER_DEFAULTS = {
     "backbone": "alexnet",

@@ -1,0 +1,27 @@
+"""Usage: dscnn train --records=DIR --output=DIR [flags]
+
+The same command again resumes the run."""
+
+from absl import flags
+
+from dscnn_tf.backend import start_tensorflow
+from dscnn_tf.cli.options import define_settings, given, required_path
+from dscnn_tf.training.recipe import SETTINGS, ProcessSettings
+
+
+def define(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("records", None, "The folder that `dscnn preprocess` wrote.", flag_values=values)
+    flags.DEFINE_string("output", None, "The run's folder.", flag_values=values)
+    define_settings(values, *SETTINGS, ProcessSettings)
+
+
+def run(values: flags.FlagValues, _: list[str]) -> None:
+    records, output = required_path(values, "records"), required_path(values, "output")
+    settings = ProcessSettings(**given(values, ProcessSettings))
+    start_tensorflow()
+    from dscnn_tf.training.trainer import train
+
+    outcome = train(records, output, given(values, *SETTINGS), settings)
+    done = "trained" if outcome.trained else "already trained"
+    figure = "" if outcome.pck is None else f" Validation PCK@0.2: {outcome.pck:.1f}."
+    print(f"{output}: {done} to step {outcome.step}.{figure}")

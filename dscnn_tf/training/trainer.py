@@ -1,0 +1,144 @@
+"""Training a run to its last step, from its start or from its checkpoint."""
+
+import contextlib
+import itertools
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+import keras
+import tensorflow as tf
+
+from dscnn_tf.artifacts import check_free
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.records.manifest import Manifest, open_records
+from dscnn_tf.records.reader import read_examples, training_batches
+from dscnn_tf.training.devices import Devices, dtype_policy
+from dscnn_tf.training.monitor import Monitor, Validator
+from dscnn_tf.training.objective import compile_network, inputs_and_targets
+from dscnn_tf.training.recipe import ProcessSettings
+from dscnn_tf.training.runs import CHECKPOINT, RUN, Checkpoint, Run
+from dscnn_tf.training.start import load_start, plan_recipe
+
+
+@dataclass(frozen=True)
+class Outcome:
+    step: int
+    trained: int  # Steps taken by this call.
+    pck: float | None  # On the validation people, at the last step.
+
+
+def train(records: Path, output: Path, chosen: dict[str, Any], settings: ProcessSettings) -> Outcome:
+    """`chosen` holds the recipe's settings that the user named. A run that exists keeps its others."""
+    manifest = open_records(records)
+    devices = Devices.start(settings.cpu_devices)
+    if (output / RUN.file).exists():
+        run = _resumed(output, records, manifest, chosen)
+    else:
+        if devices.chief:
+            check_free(output, RUN.file, overwrite=False)
+        where = os.path.relpath(records.resolve(), output.resolve())
+        run = Run(plan_recipe(chosen, manifest), manifest.subject, where, manifest.fingerprint())
+    recipe = run.recipe.training
+    require(
+        recipe.batch_size % devices.replicas == 0,
+        f"--batch_size={recipe.batch_size}: must be a multiple of the {devices.replicas} devices.",
+    )
+    checkpoint = Checkpoint.read(output) if (output / CHECKPOINT).exists() else None
+    step = checkpoint.step if checkpoint else 0
+    devices.require_agreement(step)
+    if step >= recipe.steps:
+        return Outcome(step, 0, None)
+
+    network = _network(run, devices, settings.precision)
+    if checkpoint:
+        checkpoint.restore(network)
+        print(f"Resuming {output} at step {step} of {recipe.steps}.", file=sys.stderr)
+    else:
+        load_start(network, run)
+    del checkpoint
+    batches = _batches(records, manifest, run, network, devices, step)
+
+    with _claimed(output, run) if devices.chief else contextlib.nullcontext():
+        interval = settings.save_every or min(max(recipe.steps // 8, 50), 500)
+        monitor = Monitor(run, output if devices.chief else None, step, interval)
+        held_out = list(itertools.islice(read_examples(records, manifest, "validation"), settings.validate))
+        if held_out and devices.chief:
+            monitor.validator = Validator(run, held_out)
+        try:
+            network.fit(
+                batches, steps_per_epoch=recipe.steps - step, shuffle=False, verbose=0, callbacks=[monitor]
+            )
+        except tf.errors.OpError as error:
+            if devices.workers == 1:
+                raise
+            raise ConnectionError(
+                f"{output}: a worker was lost ({type(error).__name__}). Start them all again to resume."
+            ) from error
+    return Outcome(monitor.step, monitor.step - step, monitor.figures.get("pck"))
+
+
+def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, Any]) -> Run:
+    run = Run.read(output)
+    way_out = f"Name another --output; --start={output} begins it from these weights."
+    require(
+        run.fingerprint == manifest.fingerprint(),
+        f"{output}: was trained on other records than {records}. {way_out}",
+    )
+    stored = run.recipe.flat()
+    for name, value in chosen.items():
+        require(
+            stored[name] == value or (name, value) in (("start", "auto"), ("steps", 0)),
+            f"{output}: holds a run with --{name}={stored[name]}, not {value}. {way_out}",
+        )
+    return run
+
+
+def _network(run: Run, devices: Devices, precision: str) -> keras.Model:
+    keras.utils.set_random_seed(run.recipe.training.seed)
+    keras.config.set_dtype_policy(dtype_policy(precision))
+    try:
+        with devices.strategy.scope():
+            network = run.network(synchronized=devices.replicas > 1)
+            compile_network(network, run.recipe.training)
+    finally:
+        keras.config.set_dtype_policy("float32")
+    devices.prepare(network)
+    return network
+
+
+def _batches(
+    records: Path, manifest: Manifest, run: Run, network: keras.Model, devices: Devices, step: int
+) -> Any:
+    """Every worker reads the same people, and draws the pairs of its own share of them."""
+    settings = run.recipe.training
+
+    def share(context: tf.distribute.InputContext) -> tf.data.Dataset:
+        size, index = settings.batch_size // context.num_input_pipelines, context.input_pipeline_id
+        part = slice(index * size, (index + 1) * size)
+        return (
+            training_batches(records, manifest, run.drawer(), settings.batch_size, step, part)
+            .map(lambda batch: inputs_and_targets(batch, network, settings))
+            .rebatch(context.get_per_replica_batch_size(settings.batch_size), drop_remainder=True)
+        )
+
+    return devices.strategy.distribute_datasets_from_function(share)
+
+
+@contextlib.contextmanager
+def _claimed(output: Path, run: Run) -> Iterator[None]:
+    """Makes the folder this run's, and keeps a second command out of it."""
+    if not (output / RUN.file).exists():
+        run.write(output)
+    try:
+        lock = filelock.FileLock(output / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{output}: another `dscnn train` is writing to it.") from None
+    with lock:
+        for left_over in output.glob(".partial-*"):
+            left_over.unlink()
+        yield
