@@ -28,11 +28,11 @@ _OVERLAY_SIDE = 1600
 _BODY = "request body"
 _IMAGE_BODY = {"required": True, "content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Refusal, "description": about}
-    for status, about in {
-        "4XX": "400: not an image, or a bad parameter. 408: too slow. 413: too large. 415: a form.",
-        503: "Too many requests in hand.",
-    }.items()
+    "4XX": {
+        "model": Refusal,
+        "description": "400: not an image, or a bad parameter. 408: too slow. 413: too large. 415: a form.",
+    },
+    503: {"model": Refusal, "description": "Too many requests in hand."},
 }
 _PAGE_POLICY = (
     "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; "

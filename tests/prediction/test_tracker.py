@@ -63,6 +63,11 @@ def test_after_a_cut_someone_else_in_the_same_place_is_a_new_track():
     assert found[-1] == [2]
 
 
+def test_hair_at_the_frames_edge_and_the_body_that_follows_are_one_person():
+    found = numbers(follow([{RED: [80, 112, 96, 120]}] + [{BLUE: [80, 40, 120, 120]}] * 9))
+    assert (found[0], found[-1]) == ([1], [1])
+
+
 def test_a_doubtful_detection_keeps_a_track_but_starts_none():
     detector = Detector(0.6)
     tracker = Tracker(Predictor(Model(), detector), TrackSettings(detect_every=0))

@@ -12,6 +12,7 @@ from dscnn_tf.prediction.tracking.appearance import colours, difference
 _FADED = 0.5  # A person is lost when their joints' scores fall to this share of those at detection,
 _UNLIKE = 0.4  # or their box's colours differ this much from then,
 _IN_FRAME = 0.3  # or less than this share of their box is in the frame.
+_EDGE = 0.02  # A box this near to the frame's edge, as a share of its long side, is cut off by it.
 _MOMENTUM = 0.15  # Seconds over which velocity is averaged.
 _COAST = 0.7  # Seconds for which an unseen person is expected to keep their velocity.
 
@@ -20,6 +21,7 @@ class Track:
     def __init__(self, number: int, image: Image, pose: Pose, time: float) -> None:
         self.number = number
         self.seen = time
+        self._frame = whole_image(image)
         self._velocity = np.zeros(2)
         self.anchor(image, pose, time)
 
@@ -44,7 +46,7 @@ class Track:
         shift = np.average(pose.joints - self._anchor.joints, axis=0, weights=weights)
         box = self._anchor.box + np.tile(shift, 2)
         box = bounds(np.concatenate([box.reshape(2, 2), pose.joints[pose.scores >= VISIBLE]]))
-        framed = np.clip(box, 0, np.tile(whole_image(image)[2:], 2)).astype(np.float32)
+        framed = np.clip(box, 0, np.tile(self._frame[2:], 2)).astype(np.float32)
         self.lost = bool(
             pose.scores.mean() < _FADED * self._anchor.scores.mean()
             or sizes(framed).prod() <= _IN_FRAME * sizes(box).prod()
@@ -58,9 +60,14 @@ class Track:
         self.seen, self._box, self._shift = time, framed, shift
 
     def mismatch(self, box: Array, look: Array, time: float) -> tuple[float, float]:
-        """How far a detection is from this person: in body lengths, and in colour (0 to 1)."""
+        """How far a detection is from this person: in body lengths, and in colour (0 to 1).
+
+        Someone coming into the frame shows only a part, such as hair, whose colours say little of the whole.
+        """
         expected = self.expected(time)
         length = max(sizes(box).max(), sizes(expected).max())
-        return float(np.linalg.norm(centres(box) - centres(expected)) / length), difference(
-            look, self.colours
-        )
+        distance = np.linalg.norm(centres(box) - centres(expected)) / length
+        part, whole = sorted([box, self._anchor.box], key=lambda each: sizes(each).prod())
+        at_edge = (np.abs(part - self._frame) < _EDGE * self._frame.max()).any()
+        shared = np.sqrt(sizes(part).prod() / sizes(whole).prod()) if at_edge else 1
+        return float(distance), float(shared * difference(look, self.colours))
