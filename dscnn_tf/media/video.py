@@ -71,10 +71,13 @@ class Video:
         """Raises `EOFError` where FFmpeg takes a file's early end for its proper one."""
         reached, torn, started = 0.0, False, False
         for packet in self._container.demux():  # Every track, since sound may outlast the picture.
-            if packet.size:
-                stamp = packet.pts if packet.pts is not None else packet.dts or 0
+            stamp = packet.pts if packet.pts is not None else packet.dts
+            if stamp is not None:
                 reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
+            if packet.size:
                 torn = packet.is_corrupt
+            elif stamp is not None:
+                continue  # Theora's "same picture again", which a decoder would take for the end.
             if packet.stream.index == self._stream.index:
                 try:
                     pictures = self._stream.decode(packet)
