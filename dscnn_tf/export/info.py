@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dscnn_tf.artifacts import Format
+from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.labels.dataset import Framing
 from dscnn_tf.records.manifest import SMALL_SUBJECT, Subject
 from dscnn_tf.skeleton import Skeleton
@@ -13,6 +14,7 @@ from dscnn_tf.training.recipe import Recipe
 MODEL = Format("an exported model", "assets/model.json", 1, "dscnn export")
 SHIPPED = Path(__file__).parent.parent / "models"
 LITERT_FILE = "model.tflite"
+_PAPER_CHUNK = 32
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,18 @@ class ModelInfo:
     def refinements(self) -> int:
         """How many passes look for a small subject in its frame before the one that places its joints."""
         return 2 if self.framing == "frame" and self.subject.frame_share < SMALL_SUBJECT else 0
+
+    def grid(self) -> Grid:
+        return self.recipe.network.grid(self.recipe.fusion, self.subject.reference_ratio)
+
+    @property
+    def chunk(self) -> int:
+        """How many windows the model scores at a time."""
+        return _PAPER_CHUNK if self.recipe.network.architecture == "paper" else len(self.grid().windows())
+
+    @property
+    def chunks(self) -> int:
+        return -(-len(self.grid().windows()) // self.chunk)
 
     def write(self, folder: Path) -> None:
         recipe = self.recipe.flat()

@@ -6,7 +6,6 @@ matrix products, and is exact at any resolution.
 
 from typing import Any
 
-import numpy as np
 from keras import ops
 
 from dscnn_tf import geometry
@@ -61,7 +60,7 @@ def fuse(logits: Tensor, offsets: Tensor, grid: Grid, settings: FusionSettings) 
 
 def as_pixels(heat: Array, grid: Grid, side: int) -> Array:
     """`heatmaps` (..., C, C) as images (..., side, side) of the crop."""
-    cells = np.searchsorted(grid.edges(), (np.arange(side) + 0.5) / side) - 1
+    cells = grid.cells(side)
     return heat[..., cells[:, None], cells]
 
 

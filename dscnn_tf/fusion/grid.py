@@ -46,6 +46,10 @@ class Grid:
         """The windows' distinct edges, (C + 1,). A heatmap is constant in each of the C x C cells between."""
         return np.unique(np.concatenate([[0, 1], *(spans.ravel() for spans in self.spans())]).round(6))
 
+    def cells(self, side: int) -> Array:
+        """The cell of each row or column of pixels in a crop of that side, (side,)."""
+        return np.searchsorted(self.edges(), (np.arange(side) + 0.5) / side) - 1
+
     def covers(self) -> list[Array]:
         """For each size, which cells each row or column covers, (n, C), as 0 or 1."""
         middles = (self.edges()[:-1] + self.edges()[1:]) / 2

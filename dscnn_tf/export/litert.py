@@ -1,0 +1,53 @@
+"""The `fast` network as one LiteRT model, from a crop to its joints: int8 layers, and fusion in float."""
+
+import contextlib
+import io
+import re
+import warnings
+
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+
+from dscnn_tf.backend import quiet
+from dscnn_tf.export.info import ModelInfo
+from dscnn_tf.fusion.fuse import fuse
+from dscnn_tf.geometry import Array
+from dscnn_tf.networks.build import build_network
+from dscnn_tf.networks.weights import Weights, fold, set_weights
+
+# Fusion compares likelihoods finely. Attention is quicker in float, for want of good int8 kernels.
+_FLOAT = re.compile(r"fusion|_attend|/detection|/localisation|StatefulPartitionedCall")
+
+
+def to_litert(info: ModelInfo, weights: Weights, crops: Array) -> bytes:
+    """The model, calibrated on crops (N, S, S, 3). It gives joints in units of the crop's side."""
+    grid = info.grid()
+    network = build_network(info.recipe.network, len(info.skeleton), folded=True, grid=grid)
+    set_weights(network, fold(weights))
+
+    @tf.function(input_signature=[tf.TensorSpec((1, *crops.shape[1:]), tf.uint8, "crop")], autograph=False)
+    def pose(crop: tf.Tensor) -> dict[str, tf.Tensor]:
+        outputs = network({"crop": crop})
+        with tf.name_scope("fusion"):
+            joints, scores = fuse(outputs["logits"], outputs["offsets"], grid, info.recipe.fusion)
+        return {"joints": joints, "scores": scores, "logits": outputs["logits"]}
+
+    module = tf.Module()
+    module.held = [variable.value for variable in network.variables]
+
+    def converter() -> tf.lite.TFLiteConverter:
+        return tf.lite.TFLiteConverter.from_concrete_functions([pose.get_concrete_function()], module)
+
+    with quiet(), warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+        tensors = Interpreter(model_content=converter().convert()).get_tensor_details()
+        names = [tensor["name"] for tensor in tensors]
+        quantiser = converter()
+        quantiser.optimizations = [tf.lite.Optimize.DEFAULT]
+        quantiser.representative_dataset = lambda: ([crop[None]] for crop in crops)
+        options = tf.lite.experimental.QuantizationDebugOptions(
+            denylisted_nodes=list(filter(_FLOAT.search, names))
+        )
+        debugger = tf.lite.experimental.QuantizationDebugger(
+            converter=quantiser, debug_dataset=quantiser.representative_dataset, debug_options=options
+        )
+        return bytes(debugger.get_nondebug_quantized_model())

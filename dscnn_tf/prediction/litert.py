@@ -1,0 +1,39 @@
+"""Running an exported int8 model, without TensorFlow."""
+
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from dscnn_tf import geometry
+from dscnn_tf.backend import quiet
+from dscnn_tf.errors import InputError
+from dscnn_tf.export.info import LITERT_FILE, ModelInfo
+from dscnn_tf.geometry import Array, Image
+from dscnn_tf.media.crops import crop
+
+_THREADS = 2
+
+
+class LiteModel:
+    def __init__(self, folder: Path, info: ModelInfo) -> None:
+        self.info = info
+        self._lock = threading.Lock()  # An interpreter has one set of buffers.
+        try:
+            interpreter = Interpreter(
+                str(folder / LITERT_FILE), num_threads=min(_THREADS, os.cpu_count() or 1)
+            )
+        except ValueError as error:
+            raise InputError(f"{folder / LITERT_FILE}: missing or damaged. Export it again.") from error
+        with quiet():
+            self._run = interpreter.get_signature_runner()
+
+    def __call__(self, image: Image, boxes: Array) -> tuple[Array, Array]:
+        squares = geometry.squared(np.asarray(boxes, np.float32))
+        crops = [crop(image, square, self.info.recipe.network.crop_size) for square in squares]
+        with self._lock:
+            found = [self._run(crop=pixels[None]) for pixels in crops]
+        joints, scores = (np.concatenate([part[name] for part in found]) for name in ("joints", "scores"))
+        return geometry.from_patch_frame(joints - 0.5, squares), scores
