@@ -41,7 +41,7 @@ class JointOrder:
         self.scored = np.isin(np.arange(len(wanted)), list(self._matches))
         require(
             np.isfinite(subset.truth[:, self.scored]).any(),
-            f"{source}: none of its joints has a label in the {subset.split} split of {subset.dataset.path}.",
+            f"{source}: none of its joints has a label in split `{subset.split}` of {subset.dataset.path}.",
         )
 
     def __call__(self, joints: Array) -> Array:

@@ -73,7 +73,7 @@ def _read_array(path: Path, subset: Subset) -> Array:
     shapes = ", ".join(" x ".join(map(str, np.shape(array))) for array in arrays) or "no array"
     require(
         fitting,
-        f"{path}: holds {shapes}, but the {subset.split} split of {subset.dataset.path} needs "
+        f"{path}: holds {shapes}, but split `{subset.split}` of {subset.dataset.path} needs "
         f"{people} people x {joints} joints x 2. Choose the people with --split.",
     )
     require(
@@ -164,7 +164,7 @@ def _photos(sources: set[str], subset: Subset, path: Path) -> dict[str, Path]:
         photos[nearest[0]] = photo
     require(
         photos,
-        f"{path}: names no photo of the {subset.split} split, such as {subset.photos[0].name}. "
+        f"{path}: names no photo of split `{subset.split}`, such as {subset.photos[0].name}. "
         f"It has {f'`{min(sources)}`' if sources else 'no results'}.",
     )
     return photos

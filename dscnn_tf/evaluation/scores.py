@@ -38,7 +38,7 @@ def score_poses(
     subset, joints = select(dataset, split), np.asarray(joints, np.float64)
     names = dataset.skeleton.joints if names is None else names
     shape = (len(subset.people), len(names), 2)
-    require(joints.shape == shape, f"joints: have shape {joints.shape}, but the {split} split needs {shape}.")
+    require(joints.shape == shape, f"joints: have shape {joints.shape}, but split `{split}` needs {shape}.")
     order = JointOrder(names, subset, "joints")
     return score(Method("poses", order(joints), order.scored), subset)
 
