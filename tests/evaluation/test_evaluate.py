@@ -1,6 +1,7 @@
 """`dscnn evaluate`, with a model that sees coloured rectangles exactly."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -89,6 +90,15 @@ def test_patches_from_the_labels_keep_each_pose_with_its_person(labels):
     subset = select(load(labels), "all")
     method, _ = run_model(Predictor(Model()), subset, "labels")
     np.testing.assert_allclose(method.joints, subset.truth, atol=1e-3)
+
+
+def test_flic_gives_the_model_its_own_crops(labels):
+    dataset = load(labels)
+    people = [replace(person, patch=person.box + 3, box=None) for person in dataset.people]
+    subset = select(replace(dataset, format="flic", people=people), "all")
+    predictor = Predictor(model := Model(), Detector())
+    run_model(predictor, subset, choose_protocol(predictor, subset))
+    np.testing.assert_array_equal(np.concatenate(model.patches), [person.patch for person in people])
 
 
 def test_shared_joints_are_scored_and_names_are_escaped(run, tmp_path):
