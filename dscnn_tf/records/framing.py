@@ -40,7 +40,7 @@ def draw_view(
     cut = not proposed and subject.framing == "person" and rng.random() < settings.cut_off
     angle, joints = _angle(subject, settings, rng), example.joints
     mirror = 1
-    if subject.skeleton.flip_pairs and rng.random() < 0.5:
+    if settings.mirror and subject.skeleton.flip_pairs and rng.random() < 0.5:
         mirror, joints = -1, joints[subject.skeleton.mirrored()]
     if cut and rng.random() < _STOOD_UP:
         angle = _lean(joints * (mirror, 1), subject.skeleton) + rng.normal() * np.radians(12)

@@ -14,6 +14,7 @@ class PairSettings(Settings):
     repeat: tuple[float, ...] = setting(
         (1,), "How often a pass visits each data set of the records; once if not listed.", low=0, high=100
     )
+    mirror: bool = setting(True, "Mirror half the people, if the skeleton has left and right joints.")
     rotation: float = setting(25.0, "The usual rotation's standard deviation, in degrees.", low=0, high=180)
     tumble: float = setting(0.15, "The share of people turned by any angle at all.", low=0, high=1)
     cut_off: float = setting(0.3, "The share of people cut off by the frame or by scenery.", low=0, high=1)
