@@ -21,7 +21,7 @@ def run(values: flags.FlagValues, rest: list[str]) -> None:
     settings = ServeSettings(**given(values, ServeSettings))
     require(
         all(map(importlib.util.find_spec, ("fastapi", "uvicorn"))),
-        "serving needs FastAPI and uvicorn: pip install fastapi uvicorn, or install dscnn-tf's `serve` extra.",
+        'serving needs FastAPI and uvicorn. In a clone of dscnn-tf: pip install ".[serve]"',
     )
 
     from dscnn_tf.serving.server import listen, serve

@@ -5,23 +5,14 @@ from typing import TextIO
 
 from tqdm import tqdm
 
-_LOG_SECONDS = 10
+from dscnn_tf.progress import progress
+
+_IN_A_LOG = {"position": 0, "bar_format": "{desc}{r_bar}\n"}  # Whole lines, so that a message starts its own.
 
 
 def progress_bar(total: int | None, unit: str, name: str | None = None, hidden: bool = False) -> tqdm:
-    """Shows nothing for work that ends at once."""
-    if sys.stderr.isatty():
-        return tqdm(desc=name, total=total, unit=unit, disable=hidden, delay=0.2, leave=None)
-    return tqdm(
-        desc=name,
-        total=total,
-        unit=unit,
-        disable=hidden,
-        mininterval=_LOG_SECONDS,
-        delay=_LOG_SECONDS,
-        position=0,
-        bar_format="{desc}{r_bar}\n",
-    )
+    style = {} if sys.stderr.isatty() else _IN_A_LOG
+    return progress(desc=name, total=total, unit=unit, disable=hidden, leave=None, **style)
 
 
 def print_line(line: str, file: TextIO) -> None:

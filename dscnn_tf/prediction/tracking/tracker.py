@@ -31,7 +31,7 @@ class TrackSettings(Settings):
         low=0,
     )
     quick_detector: bool = setting(
-        True, "Detect people in video at 480 px, not 800: more than twice as fast, but misses small ones."
+        True, "Detect people in video at 480 px, not 800: faster, but misses small ones."
     )
     forget_after: float = setting(1.5, "Seconds for which a person out of sight keeps their track.", low=0)
     smooth: bool = setting(False, "Smooth each track's joints over time.")
