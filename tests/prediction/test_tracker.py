@@ -68,6 +68,14 @@ def test_hair_at_the_frames_edge_and_the_body_that_follows_are_one_person():
     assert (found[0], found[-1]) == ([1], [1])
 
 
+def test_a_track_that_went_astray_is_found_again_where_it_was_detected():
+    tracker = Tracker(Predictor(Model(), Detector()))
+    for index, x in enumerate([10, 35, 70, 110, 150]):
+        tracker(scene({RED: at(x)}), index / 10)
+    assert tracker(scene(), 0.5) == []
+    assert numbers([tracker(scene({RED: at(10)}), 0.6)]) == [[1]]
+
+
 def test_a_doubtful_detection_keeps_a_track_but_starts_none():
     detector = Detector(0.6)
     tracker = Tracker(Predictor(Model(), detector), TrackSettings(detect_every=0))

@@ -64,9 +64,13 @@ class Track:
 
         Someone coming into the frame shows only a part, such as hair, whose colours say little of the whole.
         """
-        expected = self.expected(time)
-        length = max(sizes(box).max(), sizes(expected).max())
-        distance = np.linalg.norm(centres(box) - centres(expected)) / length
+        places = [self.expected(time)]
+        if self.lost:  # Wrong poses may have led the box astray.
+            places.append(self._anchor.box)
+        distance = min(
+            np.linalg.norm(centres(box) - centres(place)) / max(*sizes(box), *sizes(place))
+            for place in places
+        )
         part, whole = sorted([box, self._anchor.box], key=lambda each: sizes(each).prod())
         at_edge = (np.abs(part - self._frame) < _EDGE * self._frame.max()).any()
         shared = np.sqrt(sizes(part).prod() / sizes(whole).prod()) if at_edge else 1
