@@ -14,7 +14,7 @@ from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Image, body_patch, squared
 from dscnn_tf.labels.orientation import read_header
 from dscnn_tf.media.crops import patch_to_crop, transform, warp
-from dscnn_tf.media.drawing import draw_pose
+from dscnn_tf.media.drawing import draw_pose, sheet
 from dscnn_tf.media.images import read_image
 from dscnn_tf.metrics.pck import relative_errors
 
@@ -70,12 +70,7 @@ def rows_with_photos(subset: Subset) -> list[int]:
 def sample_sheet(method: Method, subset: Subset, rows: Sequence[int]) -> Image:
     """The poses of people evenly spaced among `rows`, whatever their errors."""
     places = np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLES)).round().astype(int)
-    columns = min(len(places), _COLUMNS)
-    sheet = np.full((math.ceil(len(places) / columns) * _SIDE, columns * _SIDE, 3), 255, np.uint8)
-    for index, place in enumerate(places):
-        top, left = np.multiply(divmod(index, columns), _SIDE)
-        sheet[top : top + _SIDE, left : left + _SIDE] = _pictures(method, subset, rows[place])[1]
-    return sheet
+    return sheet([_pictures(method, subset, rows[place])[1] for place in places], _COLUMNS)
 
 
 def worst_cases(method: Method, subset: Subset, rows: Sequence[int]) -> list[Case]:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from dscnn_tf.evaluation.method import JointOrder, Method, best_matches
 from dscnn_tf.evaluation.subset import Subset
@@ -13,6 +12,7 @@ from dscnn_tf.labels.load import require_photos
 from dscnn_tf.media.images import read_image
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.predictor import Predictor
+from dscnn_tf.progress import progress
 
 PROTOCOLS = {
     "whole": "Each whole photo was taken as one subject.",
@@ -42,7 +42,7 @@ def run_model(
     finder = predictor if protocol == "detector" else Predictor(predictor.model)
 
     poses: dict[Path, list[Pose]] = {}
-    for photo in tqdm(photos, "Predicting", unit="photo", delay=2):
+    for photo in progress(photos, desc="Predicting", unit="photo"):
         image = read_image(photo)
         if protocol == "labels":
             poses[photo] = [_in_patch(predictor, image, subset.people[row]) for row in rows[photo]]

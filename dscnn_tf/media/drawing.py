@@ -57,6 +57,13 @@ def paint_label(canvas: Image, text: str, box: Array) -> None:
     cv2.putText(canvas, text, (x, y), font, scale, MIDDLE, thickness, cv2.LINE_AA)
 
 
+def sheet(pictures: list[Image], columns: int) -> Image:
+    """Pictures of one size, in rows."""
+    columns = min(columns, len(pictures))
+    cells = [*pictures, *[np.full_like(pictures[0], 255)] * (-len(pictures) % columns)]
+    return np.vstack([np.hstack(cells[row : row + columns]) for row in range(0, len(cells), columns)])
+
+
 def _joint_colours(skeleton: Skeleton) -> list[Colour]:
     colours = [MIDDLE] * len(skeleton)
     for pair in skeleton.flip_pairs:

@@ -29,20 +29,15 @@ class SavedModel:
             ]
         else:
             found = [
-                self._stages["fuse"](**self._scored(pixels, box)[1], boxes=tf.constant(box[None]))
+                self._stages["fuse"](**self._scored(pixels, box), boxes=tf.constant(box[None]))
                 for box in boxes
             ]
         joints, scores = (np.concatenate([part[name] for part in found]) for name in ("joints", "scores"))
         return joints, scores
 
-    def heatmaps(self, image: Image, box: Array) -> tuple[Image, Array]:
-        """A body patch's crop (S, S, 3), and each joint's heatmap over it (L, S, S) (Eq. 10)."""
-        crops, scored = self._scored(tf.constant(image), np.asarray(box, np.float32))
-        return crops[0].numpy(), self._stages["heatmaps"](logits=scored["logits"])["heatmaps"][0].numpy()
-
-    def _scored(self, pixels: tf.Tensor, box: Array) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
+    def _scored(self, pixels: tf.Tensor, box: Array) -> dict[str, tf.Tensor]:
         """One person, a chunk of windows at a time, so that a slow network shows progress."""
         crops = self._stages["crop"](image=pixels, boxes=tf.constant(box[None]))["crops"]
         chunks = progress(range(self._chunks), desc="windows", unit="chunk", leave=False)
         parts = [self._stages["score"](crops=crops, chunk=tf.constant(chunk)) for chunk in chunks]
-        return crops, {name: tf.concat([part[name] for part in parts], axis=1) for name in parts[0]}
+        return {name: tf.concat([part[name] for part in parts], axis=1) for name in parts[0]}

@@ -67,7 +67,7 @@ _PAPER_DEFAULTS = {
     "batch_size": 8,
     "learning_rate": 1e-4,
 }
-SETTINGS = (NetworkSettings, PairSettings, TrainingSettings, FusionSettings)
+SETTINGS: tuple[Any, ...] = (NetworkSettings, PairSettings, TrainingSettings, FusionSettings)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Recipe:
     def of(cls, **chosen: Any) -> "Recipe":
         """The defaults, but for the settings named."""
         rest = (_PAPER_DEFAULTS if chosen.get("architecture") == "paper" else {}) | chosen
-        parts: list[Any] = [
+        parts = [
             kind(
                 **{
                     field.name: rest.pop(field.name)
