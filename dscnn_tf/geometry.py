@@ -3,7 +3,7 @@
 Points are (x, y) and boxes (x0, y0, x1, y1), in continuous pixels of the image as a viewer shows it: the
 first pixel covers [0, 1) x [0, 1). NaN marks a joint without a label.
 
-Shapes, throughout the package: N people, B people in a batch, L joints, K windows or patches, S a crop's side.
+Shapes everywhere: N people, B people in a batch, L joints, K windows or patches, S a crop's side.
 """
 
 from typing import Any

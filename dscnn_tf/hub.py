@@ -26,5 +26,5 @@ def fetch_weights(source: str) -> Path:
         return Path(hub.hf_hub_download(source, _FILE))
     except Exception as error:  # The client lets its transport's own exceptions through.
         raise InputError(
-            f"{source}: no such folder, and it cannot be downloaded from huggingface.co ({type(error).__name__})."
+            f"{source}: no such folder, and no download from huggingface.co ({type(error).__name__})."
         ) from error

@@ -1,10 +1,11 @@
-"""`dscnn train` on Keras's JAX backend, for a GPU machine that has no TensorFlow.
+r"""`dscnn train` on Keras's JAX backend, for a GPU machine that has no TensorFlow.
 
 The network, pairs, losses, optimiser and run folder are the package's own, so `dscnn export` takes the run.
 Records need TensorFlow, so pack them first where it is installed:
 
     python pipelines/train_with_jax.py --records=records/lsp --pack=lsp.pack
-    python pipelines/train_with_jax.py --pack=lsp.pack --output=runs/default --flagfile=pipelines/recipes/default.flags
+    python pipelines/train_with_jax.py --pack=lsp.pack --output=runs/default \
+        --flagfile=pipelines/recipes/default.flags
 
 A pack is a pickle: open only your own.
 """
@@ -68,7 +69,7 @@ def draw(step: int, people: list[int]) -> None:
 
 
 def batches(people: list[Example], drawer: PairDrawer, size: int) -> Iterator[Batch]:
-    """Starts the readers at once. They fill a ring of shared memory, since a pipe cannot keep up with a GPU."""
+    """Starts the readers at once. They fill a ring of shared memory, as a pipe is too slow for a GPU."""
     ahead, like = 2 * FLAGS.readers, drawer.batch(people[:1] * size, 0)
     slots = [
         {
@@ -100,8 +101,8 @@ def train(file: Path, output: Path) -> None:
     os.environ["KERAS_BACKEND"] = "jax"
     cv2.setNumThreads(1)
     manifest, people, held_out = pickle.loads(gzip.decompress(file.read_bytes()))
-    from dscnn_tf.training.start import load_start, plan_recipe
     from dscnn_tf.training.runs import RUN, Checkpoint, Run
+    from dscnn_tf.training.start import load_start, plan_recipe
 
     check_free(output, RUN.file, overwrite=False)
     run = Run(plan_recipe(given(FLAGS, *SETTINGS), manifest), manifest.subject, "", manifest.fingerprint())

@@ -44,4 +44,4 @@ def given(values: flags.FlagValues, *classes: type[Settings]) -> dict[str, Any]:
 
 def required_path(values: flags.FlagValues, name: str) -> Path:
     require(values[name].value, f"--{name} is required. {values[name].help}")
-    return Path(values[name].value).expanduser()
+    return Path(str(values[name].value)).expanduser()

@@ -10,6 +10,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from dscnn_tf.artifacts import new_folder
+from dscnn_tf.backend import quiet
 from dscnn_tf.errors import require
 from dscnn_tf.export.graph import pose_module
 from dscnn_tf.export.info import LITERT_FILE, MODEL, ModelInfo
@@ -47,7 +48,7 @@ def export(
         moved = np.abs(scipy.special.softmax(logits, -1) - scipy.special.softmax(expected, -1)).sum(-1) / 2
         require(
             moved.mean() <= _TOLERANCE[form],
-            f"{output}: not written, since {moved.mean():.0%} of the likelihoods differ from the trained network's.",
+            f"{output}: not written: its likelihoods differ from the trained ones by {moved.mean():.0%}.",
         )
         info.write(folder)
     return float(moved.mean())
@@ -77,5 +78,6 @@ def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> t
     examples = itertools.islice(read_examples(records, manifest, "train"), _CALIBRATION)
     crops = People.of(examples, info.recipe.network.crop_size).crops
     (folder / LITERT_FILE).write_bytes(to_litert(info, weights, crops))
-    model = Interpreter(str(folder / LITERT_FILE)).get_signature_runner()
-    return crops[:8], np.concatenate([model(crop=crop[None])["logits"] for crop in crops[:8]])
+    with quiet():
+        model = Interpreter(str(folder / LITERT_FILE)).get_signature_runner()
+        return crops[:8], np.concatenate([model(crop=crop[None])["logits"] for crop in crops[:8]])

@@ -128,5 +128,5 @@ def _crop(image: tf.Tensor, box: tf.Tensor, side: int) -> tf.Tensor:
     centres = corner[:, None] + step * (np.arange(side, dtype=np.float32) + 0.5)
     rows, columns = tf.unstack((centres > 0) & (centres < size[:, None]))
     return tf.cast(
-        tf.where((rows[:, None] & columns)[..., None], pixels + 0.5, np.float32(PADDING)), tf.uint8
+        tf.where((rows[:, None] & columns)[..., None], pixels + 0.5, np.array(PADDING, np.float32)), tf.uint8
     )

@@ -16,7 +16,7 @@ Tensor = Any
 
 
 def heatmaps(likelihoods: Tensor, grid: Grid, settings: FusionSettings) -> Tensor:
-    """Each joint's heatmap over the grid's cells, (B, L, C, C), from likelihoods (B, K, L + 1) (Eqs. 9-10)."""
+    """Heatmaps over the grid's cells, (B, L, C, C), from likelihoods (B, K, L + 1) (Eqs. 9-10)."""
     heat = likelihoods[..., 1:]
     if not settings.share_heat:
         heat = heat * _true(heat >= ops.max(likelihoods, axis=-1, keepdims=True))

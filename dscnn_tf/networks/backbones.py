@@ -24,7 +24,7 @@ class ResNet:
         x = self.convolve(x, f"{self.stem}.conv1", 64, 7, stride=2)
         return layers.MaxPooling2D(3, 2)(layers.ZeroPadding2D(1)(x))
 
-    def stage(self, x: Tensor, stage: int, blocks: slice = slice(None)) -> Tensor:  # noqa: B008
+    def stage(self, x: Tensor, stage: int, blocks: slice = slice(None)) -> Tensor:
         for block in range(self.depth(stage))[blocks]:
             x = self._block(
                 x, f"{self.stem}.layer{stage}.{block}", 32 << stage, 2 if stage > 1 > block else 1

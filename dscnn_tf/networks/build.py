@@ -1,7 +1,7 @@
 """The contract that both networks keep.
 
 In: `crop` (B, S, S, 3), uint8 RGB, and `windows` (B, K, 4), in units of the crop's side.
-Out: `logits` (B, K, L + 1), the first for no joint, and `offsets` (B, K, L, 2), in each window's frame (Eq. 1).
+Out: `logits` (B, K, L + 1), first for no joint, and `offsets` (B, K, L, 2), in the window's frame (Eq. 1).
 """
 
 import keras

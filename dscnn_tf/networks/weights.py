@@ -76,7 +76,7 @@ def load_imagenet(network: keras.Model, path: Path) -> None:
 
 
 def carry_over(network: keras.Model, skeleton: Skeleton, weights: Weights, trained_on: Skeleton) -> list[str]:
-    """Starts from another skeleton's weights, and returns the joints whose heads were kept: those it names."""
+    """Starts from another skeleton's weights, and returns the joints that it shares: their heads stay."""
 
     def plain(joint: str) -> str:
         return re.sub(r"[\W_]", "", joint.casefold())

@@ -21,14 +21,14 @@ class LiteModel:
     def __init__(self, folder: Path, info: ModelInfo) -> None:
         self.info = info
         self._lock = threading.Lock()  # An interpreter has one set of buffers.
+        file, threads = folder / LITERT_FILE, min(_THREADS, os.cpu_count() or 1)
         try:
-            interpreter = Interpreter(
-                str(folder / LITERT_FILE), num_threads=min(_THREADS, os.cpu_count() or 1)
-            )
+            with quiet():
+                interpreter = Interpreter(str(file), num_threads=threads)
+                interpreter.allocate_tensors()
         except ValueError as error:
-            raise InputError(f"{folder / LITERT_FILE}: missing or damaged. Export it again.") from error
-        with quiet():
-            self._run = interpreter.get_signature_runner()
+            raise InputError(f"{file}: missing or damaged. Export it again.") from error
+        self._run = interpreter.get_signature_runner()
 
     def __call__(self, image: Image, boxes: Array) -> tuple[Array, Array]:
         squares = geometry.squared(np.asarray(boxes, np.float32))

@@ -82,6 +82,6 @@ def open_records(folder: Path) -> Manifest:
     for shard in manifest.shards:
         require(
             checksum(folder / shard.file) == shard.sha256,
-            f"{folder / shard.file}: truncated or changed since it was written. Run `dscnn preprocess` again.",
+            f"{folder / shard.file}: truncated or changed. Run `dscnn preprocess` again.",
         )
     return manifest

@@ -37,7 +37,7 @@ class PairDrawer:
     window_sizes: tuple[float, ...]  # In d(J), as prediction will use them.
     seed: int = 0
 
-    def batch(self, examples: Sequence[Example], step: int, part: slice = slice(None)) -> Batch:  # noqa: B008
+    def batch(self, examples: Sequence[Example], step: int, part: slice = slice(None)) -> Batch:
         """The pairs of a step's people, or of a worker's part of them. Each lends the last an occluder."""
         image = functools.cache(lambda index: examples[index].image())
         people = []

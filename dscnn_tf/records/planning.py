@@ -1,4 +1,4 @@
-"""What preprocessing decides from the labels alone: who goes into which shard, and the subject's proportions."""
+"""What the labels alone decide: who goes into which shard, and the subject's proportions."""
 
 import itertools
 from collections import Counter

@@ -27,7 +27,7 @@ def training_batches(
     drawer: PairDrawer,
     batch_size: int,
     start: int = 0,
-    part: slice = slice(None),  # noqa: B008
+    part: slice = slice(None),
 ) -> tf.data.Dataset:
     """Endless batches of `PairDrawer`, from step `start` on. The stream depends only on the drawer's seed."""
     files = manifest.files(folder, "train")

@@ -46,7 +46,7 @@ class Devices:
             steps = self.strategy.gather(self.strategy.run(lambda: tf.constant([step])), axis=0).numpy()
             require(
                 len(set(steps)) == 1,
-                f"--output: the workers would resume from steps {steps.tolist()}. They must share one folder.",
+                f"--output: the workers are at steps {steps.tolist()}. They must share one folder.",
             )
 
     def prepare(self, network: keras.Model) -> None:

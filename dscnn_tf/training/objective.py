@@ -12,7 +12,7 @@ _WARM_UP = 0.04  # The share of a run in which the learning rate rises.
 
 
 def detection_loss(classes: Tensor, logits: Tensor) -> Tensor:
-    """Eq. 6, as (B,), with the softmax over the labelled joints: saying that another is there costs nothing."""
+    """Eq. 6, as (B,), with the softmax over the labelled joints: naming any other costs nothing."""
     logarithms = ops.log_softmax(ops.where(classes == UNKNOWN, -1e9, logits))
     return -ops.mean(ops.sum(ops.where(classes == 1, logarithms, 0.0), axis=-1), axis=-1)
 
