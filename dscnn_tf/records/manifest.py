@@ -80,6 +80,7 @@ def open_records(folder: Path) -> Manifest:
     """Reads the manifest and checks every shard, so that damage shows before hours of training do."""
     manifest = RECORDS.read(folder, Manifest.from_json)
     for shard in manifest.shards:
+        require((folder / shard.file).is_file(), f"{folder / shard.file}: no such file.")
         require(
             checksum(folder / shard.file) == shard.sha256,
             f"{folder / shard.file}: truncated or changed. Run `dscnn preprocess` again.",

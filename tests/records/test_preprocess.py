@@ -1,0 +1,110 @@
+import json
+import shutil
+import time
+
+import numpy as np
+import pytest
+
+from dscnn_tf import geometry
+from dscnn_tf.cli.main import run
+from dscnn_tf.records.manifest import open_records
+from dscnn_tf.records.pairs import PairDrawer
+from dscnn_tf.records.reader import read_examples, training_batches
+from dscnn_tf.records.settings import PairSettings
+from tests.synthetic import COLOURS, dscnn, finish, refusal, start, write_labels
+
+
+def people(folder, split):
+    return list(read_examples(folder, open_records(folder), split))
+
+
+def test_each_person_is_written_once_with_joints_on_their_pixels(records):
+    train, validation = people(records, "train"), people(records, "validation")
+    assert validation
+    assert sorted(example.name for example in train + validation) == sorted(f"{n}.png" for n in range(80))
+    for example in train:
+        x, y = example.joints.astype(int).T
+        np.testing.assert_allclose(example.image()[y, x], COLOURS, atol=50)
+        area = geometry.sizes(example.parts).prod(axis=-1) / example.reference**2
+        assert ((area >= 0.1) & (area <= 1.0)).all()
+    assert any(len(example.parts) for example in train)
+
+
+def test_the_stream_from_a_step_is_the_rest_of_the_whole_stream(records):
+    manifest = open_records(records)
+    drawer = PairDrawer(manifest.subject, PairSettings(windows=4), 32, (1,))
+    whole = list(training_batches(records, manifest, drawer, 16).take(12).as_numpy_iterator())
+    resumed = next(training_batches(records, manifest, drawer, 16, start=11).as_numpy_iterator())
+    np.testing.assert_array_equal(whole[11]["crop"], resumed["crop"])
+    assert not np.array_equal(whole[10]["crop"], resumed["crop"])
+
+
+def test_limit_counts_training_people(creatures, tmp_path):
+    dscnn("preprocess", f"--data={creatures}", f"--output={tmp_path}", "--limit=3")
+    assert len(people(tmp_path, "train")) == 3
+
+
+def test_earlier_records_are_replaced_only_on_request(creatures, records, capsys):
+    assert "--overwrite" in refusal(capsys, "preprocess", f"--data={creatures}", f"--output={records}")
+
+
+def test_an_unreadable_photo_costs_only_its_person(tmp_path, capsys):
+    (write_labels(tmp_path / "in", 4) / "2.png").write_bytes(b"not a photo")
+    assert run(["preprocess", f"--data={tmp_path / 'in'}", f"--output={tmp_path / 'out'}"]) == 1
+    assert "2.png" in capsys.readouterr().err
+    assert sum(shard.people for shard in open_records(tmp_path / "out").shards) == 3
+
+
+def test_a_misspelt_flag_is_not_passed_to_beam(creatures, tmp_path, capsys):
+    assert "--limt" in refusal(
+        capsys, "preprocess", f"--data={creatures}", f"--output={tmp_path}", "--limt=3"
+    )
+
+
+@pytest.mark.parametrize("damage", ["truncated", "newer", "missing"])
+def test_damaged_records_are_named(records, tmp_path, capsys, damage):
+    copy = shutil.copytree(records, tmp_path / "copy")
+    file = copy / "manifest.json" if damage == "newer" else next(copy.glob("train-*"))
+    if damage == "truncated":
+        file.write_bytes(file.read_bytes()[:-9])
+    elif damage == "newer":
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
+    else:
+        file.unlink()
+    assert str(file) in refusal(capsys, "train", f"--records={copy}", f"--output={tmp_path / 'run'}")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_killed_command_leaves_no_records(tmp_path):
+    process = start(
+        "preprocess", f"--data={write_labels(tmp_path / 'in', 600)}", f"--output={tmp_path / 'out'}"
+    )
+    while process.poll() is None and not list(tmp_path.glob(".partial*/new/train-*")):
+        time.sleep(0.01)
+    process.kill()
+    process.communicate()
+    assert list(tmp_path.glob(".partial*/new/train-*"))
+    assert not (tmp_path / "out").exists()
+
+
+def test_two_dask_workers_write_the_same_records(tmp_path):
+    from distributed import LocalCluster
+
+    data = f"--data={write_labels(tmp_path / 'in', 200)}"
+    dscnn("preprocess", data, f"--output={tmp_path / 'local'}")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        address = f"--dask_client_address={cluster.scheduler_address}"
+        finish(start("preprocess", data, f"--output={tmp_path / 'dask'}", "--runner=DaskRunner", address))
+        worked = cluster.get_client().run(lambda dask_worker: dask_worker.state.executed_count)
+    assert all(worked.values())
+    assert open_records(tmp_path / "dask") == open_records(tmp_path / "local")
+
+
+def test_lsps_test_photos_stay_out_of_training(data, tmp_path):
+    dscnn("preprocess", f"--data={data / 'lsp'}", f"--output={tmp_path}", "--limit=20")
+    numbers = {
+        split: [int(e.name[2:6]) for e in people(tmp_path, split)]
+        for split in ("train", "validation", "test")
+    }
+    assert max(numbers["train"] + numbers["validation"]) <= 1000 < min(numbers["test"])
+    assert not set(numbers["train"]) & set(numbers["validation"])

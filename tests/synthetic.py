@@ -1,0 +1,79 @@
+"""Labelled photos of a creature made of three coloured discs, and ways to run the commands on them."""
+
+import json
+import os
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+
+from dscnn_tf.cli.main import run
+from dscnn_tf.media.images import write_image
+
+JOINTS = ("snout", "belly", "tail")
+COLOURS = ((255, 0, 0), (0, 255, 0), (0, 0, 255))
+TINY = (
+    *("--start=random", "--backbone=resnet18", "--stages=2", "--crop_size=64", "--shared_blocks=0"),
+    *("--attention=1", "--dense_width=32", "--windows=48", "--stride=4", "--colour=0", "--batch_size=8"),
+)
+
+
+def creature(rng, size=(96, 80)):
+    """An image and its joints (3, 2)."""
+    angle = rng.uniform(0, 2 * np.pi)
+    along, across = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    centre = np.array(size) / 2 + rng.uniform(-4, 4, 2)
+    joints = (
+        np.round([centre + 30 * along, centre + rng.uniform(-12, 12) * across, centre - 30 * along]) + 0.5
+    )
+    image = rng.integers(90, 130, (*size[::-1], 3), dtype=np.uint8)
+    for joint, colour in zip(joints, COLOURS, strict=True):
+        cv2.circle(image, joint.astype(int).tolist(), 5, colour, cv2.FILLED)
+    return image, joints
+
+
+def write_labels(folder, count, names=JOINTS):
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, images, annotations = np.random.default_rng(0), [], []
+    for index in range(count):
+        image, joints = creature(rng)
+        write_image(folder / f"{index}.png", image)
+        images.append({"id": index, "file_name": f"{index}.png", "width": 96, "height": 80})
+        points = [value for x, y in joints.tolist() for value in (x, y, 2)]
+        annotations.append({"id": index, "image_id": index, "category_id": 1, "keypoints": points})
+    category = {"id": 1, "name": "creature", "keypoints": list(names), "skeleton": [[1, 2], [2, 3]]}
+    content = {"images": images, "annotations": annotations, "categories": [category]}
+    (folder / "labels.json").write_text(json.dumps(content))
+    return folder
+
+
+def dscnn(*arguments):
+    """Runs a command here, which must succeed."""
+    assert run([str(argument) for argument in arguments]) == 0
+
+
+def refusal(capsys, *arguments):
+    """The one line with which a command refuses."""
+    capsys.readouterr()
+    assert run([str(argument) for argument in arguments]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    return line
+
+
+def start(*arguments, **environment):
+    """Starts a command in a process of its own."""
+    command = [sys.executable, "-m", "dscnn_tf", *map(str, arguments)]
+    return subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+def finish(process):
+    """Waits for a process, which must succeed, and returns what it wrote to standard error."""
+    try:
+        _, errors = process.communicate(timeout=400)
+    finally:
+        process.kill()
+    assert process.returncode == 0, errors
+    return errors
