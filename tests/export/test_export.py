@@ -1,0 +1,146 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dscnn_tf import InputError, Predictor
+from dscnn_tf.export import exporter, graph
+from dscnn_tf.export.info import MODEL, find_model
+from dscnn_tf.geometry import PADDING
+from dscnn_tf.media import crops
+from tests.synthetic import creature, dscnn, refusal
+
+RECIPES = Path(__file__).parents[2] / "pipelines" / "recipes"
+IMAGE, TRUTH = creature(np.random.default_rng(99))
+BOX = [[8.0, 0, 88, 80]]
+CROPPERS = {
+    "opencv": crops.crop,
+    "graph": lambda image, box, side: graph._crop(tf.constant(image), box, side).numpy(),
+}
+
+
+@pytest.fixture(scope="module")
+def int8(trained, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("int8")
+    dscnn("export", f"--run={trained}", f"--output={folder}", "--format=litert")
+    return folder
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+
+
+@pytest.mark.parametrize("cropper", CROPPERS)
+@given(st.floats(20, 100), st.floats(20, 100), st.floats(8, 130))
+def test_a_crops_pixels_come_from_their_places(cropper, x, y, length):
+    rows, columns = np.mgrid[:256, :256].astype(np.uint8)
+    box = np.array([x, y, x + length, y + length], np.float32)
+    pixels = CROPPERS[cropper](np.stack([columns, rows, rows], axis=-1), box, 32)
+    along = (np.arange(32) + 0.5) * length / 32 - 0.5
+    np.testing.assert_allclose(pixels[9, :, 0], x + along, atol=1.5)
+    np.testing.assert_allclose(pixels[:, 9, 1], y + along, atol=1.5)
+    assert abs(np.mean(pixels[9, :, 0] - x - along)) < 0.6
+
+
+@pytest.mark.parametrize("cropper", CROPPERS)
+def test_a_crop_does_not_alias_and_is_padded_beyond_the_image(cropper):
+    stripes = np.tile(np.array([0, 255], np.uint8)[None, :, None], (250, 250, 3))
+    pixels = CROPPERS[cropper](stripes, np.array([0, 0, 500, 250], np.float32), 32)
+    np.testing.assert_allclose(pixels[9:23, 1:-1], 127, atol=10)
+    assert (pixels[:7] == PADDING).all()
+    assert (CROPPERS[cropper](stripes, np.array([900, 900, 950, 950], np.float32), 32) == PADDING).all()
+
+
+def test_both_formats_find_the_joints_anywhere_in_a_photo(exported, int8):
+    scene = np.full((400, 500, 3), 110, np.uint8)
+    scene[200:360, 300:492] = IMAGE.repeat(2, 0).repeat(2, 1)
+    boxes = [[0, 0, 160, 160]] * 17 + [[316, 200, 476, 360]]
+    for folder in (exported, int8):
+        *empty, pose = Predictor.load(folder, "none")(scene, boxes)
+        assert np.linalg.norm(pose.joints - (2 * TRUTH + (300, 200)), axis=-1).max() < 8
+        assert len(empty) == 17
+        assert empty[0].scores.mean() < 0.3 < pose.scores.min()
+
+
+def test_the_savedmodel_needs_nothing_of_this_package(exported, tmp_path):
+    np.save(tmp_path / "image.npy", IMAGE)
+    printed = python(f"""
+import sys, numpy as np, tensorflow as tf
+model = tf.saved_model.load({str(exported)!r})
+image, serve = tf.constant(np.load({str(tmp_path / "image.npy")!r})), model.signatures["serving_default"]
+assert serve(image=image, boxes=tf.zeros((0, 4)))["joints"].shape == (0, 3, 2)
+print(serve(image=image, boxes=tf.constant({BOX}))["joints"].numpy().tolist())
+assert "dscnn_tf" not in sys.modules""").stdout
+    np.testing.assert_allclose(
+        json.loads(printed)[0], Predictor.load(exported)(IMAGE, BOX)[0].joints, atol=1e-4
+    )
+
+
+def test_int8_runs_quietly_without_tensorflow(int8):
+    result = python(f"""
+import sys, numpy as np, dscnn_tf
+dscnn_tf.Predictor.load({str(int8)!r}, "none")(np.zeros((9, 9, 3), np.uint8))
+print(sorted({{"tensorflow", "keras"}} & set(sys.modules)))""")
+    assert (result.stdout, result.stderr) == ("[]\n", "")
+
+
+def test_a_heatmap_peaks_at_its_joint(exported):
+    model = tf.saved_model.load(str(exported))
+    stages = model.signatures
+    scored = stages["score"](**stages["crop"](image=IMAGE, boxes=tf.constant(BOX)), chunk=tf.constant(0))
+    for heat, joint in zip(
+        stages["heatmaps"](logits=scored["logits"])["heatmaps"][0].numpy(), TRUTH, strict=True
+    ):
+        peak = np.argwhere(heat == heat.max()).mean(axis=0)[::-1] * 80 / 64 + (8, 0)
+        assert np.linalg.norm(peak - joint) < 8
+
+
+def test_the_paper_network_gives_one_pose_whether_in_stages_or_whole(records, tmp_path, capsys):
+    flags = (
+        "--patch_size=63",
+        "--crop_size=64",
+        "--dense_width=8",
+        "--batch_size=2",
+        "--steps=2",
+        "--stride=40",
+    )
+    run, folder = tmp_path / "run", tmp_path / "model"
+    dscnn("train", f"--records={records}", f"--output={run}", f"--flagfile={RECIPES / 'paper.flags'}", *flags)
+    assert "random weights" in capsys.readouterr().err
+    assert "fast" in refusal(capsys, "export", f"--run={run}", f"--output={folder}", "--format=litert")
+    dscnn("export", f"--run={run}", f"--output={folder}", "--stride=25")
+    predictor, model = Predictor.load(folder), tf.saved_model.load(str(folder))
+    assert predictor.model.info.chunks > 1
+    whole = model.signatures["serving_default"](image=IMAGE, boxes=tf.constant(BOX * 2))
+    np.testing.assert_allclose(whole["joints"][1], predictor(IMAGE, BOX)[0].joints, atol=1e-3)
+
+
+def test_a_model_that_differs_from_its_network_is_not_written(trained, tmp_path, capsys, monkeypatch):
+    def spoilt(info, weights):
+        return graph.pose_module(info, weights | {"detection/kernel": -weights["detection/kernel"]})
+
+    monkeypatch.setattr(exporter, "pose_module", spoilt)
+    assert "not written" in refusal(capsys, "export", f"--run={trained}", f"--output={tmp_path / 'model'}")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_earlier_model_is_kept_and_the_newest_version_is_found(trained, exported, tmp_path, capsys):
+    assert "--overwrite" in refusal(capsys, "export", f"--run={trained}", f"--output={exported}")
+    shutil.copytree(exported, tmp_path / "9")
+    dscnn("export", f"--run={trained}", f"--output={tmp_path}", "--version=10")
+    assert find_model(tmp_path) == tmp_path / "10"
+
+
+@pytest.mark.parametrize("file", ["saved_model.pb", "model.tflite", MODEL.file])
+def test_a_truncated_model_is_named(exported, int8, tmp_path, file):
+    copy = shutil.copytree(int8 if file == "model.tflite" else exported, tmp_path / "copy")
+    (copy / file).write_bytes((copy / file).read_bytes()[:200])
+    with pytest.raises(InputError, match=r"copy.*damaged"):
+        Predictor.load(copy)

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dscnn_tf.errors import InputError
+from dscnn_tf.fusion.grid import Grid
+from dscnn_tf.networks.build import build_network
+from dscnn_tf.networks.sampling import SampleWindows
+from dscnn_tf.networks.settings import NetworkSettings
+from dscnn_tf.networks.weights import carry_over, fold, get_weights, load_imagenet, set_weights
+from dscnn_tf.skeleton import Skeleton
+
+GRID = Grid((0.25, 0.5), 0.25)
+CROPS = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)
+INPUTS = {"crop": CROPS, "windows": np.tile(GRID.windows(), (2, 1, 1))}
+
+
+def small(**changes):
+    return NetworkSettings(
+        **{
+            "backbone": "resnet18",
+            "stages": 2,
+            "crop_size": 64,
+            "patch_size": 64,
+            "attention": 1,
+            "dense_width": 16,
+        }
+        | changes
+    )
+
+
+def shaken(network):
+    """Gives every weight an effect, since some start at zero."""
+    rng = np.random.default_rng(1)
+    weights = {
+        name: (value + rng.normal(0, 0.05, value.shape)).astype(np.float32)
+        for name, value in get_weights(network).items()
+    }
+    set_weights(network, weights)
+    return weights
+
+
+@pytest.mark.parametrize("architecture", ["fast", "paper"])
+@pytest.mark.parametrize("sources", ["both", "part", "body"])
+def test_both_networks_keep_the_contract(architecture, sources):
+    network = build_network(small(architecture=architecture, sources=sources), 5)
+    assert len(shaken(network)) == len(network.weights)  # No two weights share a name.
+    outputs = network(INPUTS)
+    assert outputs["logits"].shape == (2, 25, 6)
+    assert outputs["offsets"].shape == (2, 25, 5, 2)
+    assert np.ptp(outputs["logits"], axis=1).min() > 0
+    stems = {layer.name for layer in network._flatten_layers() if layer.name.endswith("_stem")}
+    assert stems == {f"{name}_stem" for name in ("part", "body") if sources in (name, "both")}
+
+
+@pytest.mark.parametrize("changes", [{}, {"backbone": "resnet50", "stages": 3}])
+def test_folding_and_the_grid_form_change_nothing(changes):
+    network, quick = (
+        build_network(small(**changes), 3),
+        build_network(small(**changes), 3, folded=True, grid=GRID),
+    )
+    set_weights(quick, fold(shaken(network)))
+    expected, found = network(INPUTS), quick({"crop": CROPS})
+    for key in ("logits", "offsets"):
+        np.testing.assert_allclose(found[key], expected[key], atol=1e-4 * np.abs(expected[key]).max())
+
+
+@given(st.floats(0.1, 0.5), st.floats(0.1, 0.5), st.floats(0.05, 0.3))
+def test_samples_come_from_their_places(x, y, side):
+    rows, columns = (np.mgrid[:40, :40] + 0.5) / 40
+    ramps = np.stack([columns, rows], axis=-1)[None].astype(np.float32)
+    samples = np.asarray(SampleWindows(3)(ramps, np.array([[[x, y, x + side, y + side]]], np.float32)))[0, 0]
+    along = side * np.array([1, 3, 5]) / 6
+    np.testing.assert_allclose(samples[0, :, 0], x + along, atol=3e-3)
+    np.testing.assert_allclose(samples[:, 0, 1], y + along, atol=3e-3)
+
+
+def test_the_body_patchs_fourth_channel_is_the_windows_mask():
+    masker = build_network(small(architecture="paper", sources="body"), 3).get_layer("body_patches")
+    patch = np.asarray(
+        masker(CROPS[:1].astype(np.float32), np.array([[[0.25, 0.5, 0.5, 0.75]]], np.float32))
+    )[0, 0]
+    expected = np.zeros((64, 64))
+    expected[32:48, 16:32] = 1
+    np.testing.assert_array_equal(patch[..., 3], expected)
+    np.testing.assert_allclose(patch[..., :3], CROPS[0], atol=1e-3)
+
+
+def test_alexnet_reads_torchvisions_layout(tmp_path):
+    shapes = {
+        0: (64, 3, 11, 11),
+        3: (192, 64, 5, 5),
+        6: (384, 192, 3, 3),
+        8: (256, 384, 3, 3),
+        10: (256, 256, 3, 3),
+    }
+    rng, tensors = np.random.default_rng(0), {}
+    for index, shape in shapes.items():
+        tensors[f"features.{index}.weight"] = rng.random(shape, np.float32)
+        tensors[f"features.{index}.bias"] = rng.random(shape[0], np.float32)
+    safetensors.numpy.save_file(tensors, file := tmp_path / "alexnet.safetensors")
+    network = build_network(small(architecture="paper", backbone="alexnet", patch_size=227), 3)
+    load_imagenet(network, file)
+
+    weights = get_weights(network)
+    assert weights["f6/kernel"].shape[0] == 2 * 6 * 6 * 256
+    assert weights["body.features.0/kernel"].shape == (11, 11, 4, 64)
+    for stem in ("part", "body"):
+        assert weights[f"{stem}.features.0/kernel"][3, 5, 2, 7] == tensors["features.0.weight"][7, 2, 3, 5]
+        np.testing.assert_array_equal(weights[f"{stem}.features.10/bias"], tensors["features.10.bias"])
+    with pytest.raises(InputError, match="--backbone"):
+        load_imagenet(build_network(small(), 3), file)
+
+
+def test_joints_that_match_keep_their_heads():
+    old, new = build_network(small(), 3), build_network(small(), 2)
+    kept = carry_over(new, Skeleton(("Left Wrist", "snout")), shaken(old), Skeleton(("a", "b", "left_wrist")))
+    assert kept == ["Left Wrist"]
+    before, after = old(INPUTS), new(INPUTS)
+    np.testing.assert_allclose(after["logits"][..., :2], before["logits"][..., ::3], atol=1e-3)
+    np.testing.assert_allclose(after["offsets"][:, :, 0], before["offsets"][:, :, 2], atol=1e-3)
