@@ -76,13 +76,16 @@ def pose_module(
 
     @tf.function(input_signature=[image, boxes], autograph=False)
     def poses(image: tf.Tensor, boxes: tf.Tensor) -> Tensors:
-        people = crop(image, boxes)["crops"]
-        if fast:
-            return place(**score(people, 0), boxes=boxes)
+        count = tf.shape(boxes)[0]
+        some = tf.pad(boxes, [[0, tf.maximum(1 - count, 0)], [0, 0]])  # Not every op takes an empty batch.
+        people = crop(image, some)["crops"]
         each = {spec.name: tf.TensorSpec([None, *spec.shape[2:]]) for spec in (logits, offsets)}
-        return place(
-            **tf.map_fn(in_chunks, people, fn_output_signature=each, parallel_iterations=1), boxes=boxes
+        scored = (
+            score(people, 0)
+            if fast
+            else tf.map_fn(in_chunks, people, fn_output_signature=each, parallel_iterations=1)
         )
+        return {name: value[:count] for name, value in place(**scored, boxes=some).items()}
 
     functions = {
         "serving_default": poses,

@@ -68,10 +68,13 @@ def _pipeline(beam_flags: Sequence[str], shards: int) -> beam.Pipeline:
         mode = "multi_threading" if workers > 1 else "in_memory"  # The work is OpenCV's, which frees the GIL.
         local = ["--runner=FnApiRunner", f"--direct_running_mode={mode}", f"--direct_num_workers={workers}"]
     options = PipelineOptions([*local, *beam_flags])
+    standard = options.view_as(StandardOptions)
+    if standard.runner.lower() in ("dask", "daskrunner"):  # Beam knows it only by its full name.
+        standard.runner = "apache_beam.runners.dask.dask_runner.DaskRunner"
     try:
         pipeline = beam.Pipeline(options=options)
     except (ValueError, ImportError) as error:
-        runner = options.view_as(StandardOptions).runner
+        runner = standard.runner
         hint = ' Dask comes with `pip install ".[dask]"` in a clone.' if "dask" in runner.lower() else ""
         raise InputError(f"--runner={runner}: {error}{hint}") from error
     known = options.get_all_options()  # Only now has the runner added its own.

@@ -52,13 +52,20 @@ def training_batches(
             key: tf.ensure_shape(tensor, like[key].shape) for key, tensor in zip(like, drawn, strict=True)
         }
 
+    def one_pass(index: tf.Tensor) -> tf.data.Dataset:
+        """Seeded by its number: tf.data's own reshuffling depends on what earlier iterators have read."""
+        order = {"seed": drawer.seed * 2**24 + index + 1, "reshuffle_each_iteration": False}
+        return (
+            tf.data.Dataset.from_tensor_slices(files)
+            .shuffle(len(files), **order)
+            .interleave(tf.data.TFRecordDataset, cycle_length=4)
+            .flat_map(repeated)
+            .shuffle(_SHUFFLED, **order)
+        )
+
     return (
-        tf.data.Dataset.from_tensor_slices(files)
-        .shuffle(len(files), seed=drawer.seed + 1)
-        .interleave(tf.data.TFRecordDataset, cycle_length=4)
-        .flat_map(repeated)
-        .shuffle(_SHUFFLED, seed=drawer.seed + 1)
-        .repeat()
+        tf.data.Dataset.counter()
+        .flat_map(one_pass)
         .batch(batch_size, drop_remainder=True)
         .enumerate()
         .skip(start)

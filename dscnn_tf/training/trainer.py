@@ -33,14 +33,12 @@ class Outcome:
 
 
 def train(records: Path, output: Path, chosen: dict[str, Any], settings: ProcessSettings) -> Outcome:
-    """`chosen` holds the recipe's settings that the user named. A run that exists keeps its others."""
+    """`chosen` holds the recipe's settings that the user named. A run that is under way keeps its others."""
     manifest = open_records(records)
     devices = Devices.start(settings.cpu_devices)
-    if (output / RUN.file).exists():
+    if resuming := (output / CHECKPOINT).exists() and (output / RUN.file).exists():
         run = _resumed(output, records, manifest, chosen)
     else:
-        if devices.chief:
-            check_free(output, RUN.file, overwrite=False)
         where = os.path.relpath(records.resolve(), output.resolve())
         run = Run(plan_recipe(chosen, manifest), manifest.subject, where, manifest.fingerprint())
     recipe = run.recipe.training
@@ -48,22 +46,21 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
         recipe.batch_size % devices.replicas == 0,
         f"--batch_size={recipe.batch_size}: must be a multiple of the {devices.replicas} devices.",
     )
-    checkpoint = Checkpoint.read(output) if (output / CHECKPOINT).exists() else None
-    step = checkpoint.step if checkpoint else 0
-    devices.require_agreement(step)
-    if step >= recipe.steps:
-        return Outcome(step, 0, None)
-
-    network = _network(run, devices, settings.precision)
-    if checkpoint:
-        checkpoint.restore(network)
-        print(f"Resuming {output} at step {step} of {recipe.steps}.", file=sys.stderr)
-    else:
-        load_start(network, run)
-    del checkpoint
-    batches = _batches(records, manifest, run, network, devices, step)
-
     with _claimed(output, run) if devices.chief else contextlib.nullcontext():
+        checkpoint = Checkpoint.read(output) if resuming else None
+        step = checkpoint.step if checkpoint else 0
+        devices.require_agreement(step)
+        if step >= recipe.steps:
+            return Outcome(step, 0, None)
+        network = _network(run, devices, settings.precision)
+        batches = _batches(records, manifest, run, network, devices, step)
+        if checkpoint:
+            checkpoint.restore(network)
+            print(f"Resuming {output} at step {step} of {recipe.steps}.", file=sys.stderr)
+        else:
+            load_start(network, run)
+        del checkpoint
+
         interval = settings.save_every or min(max(recipe.steps // 8, 50), 500)
         monitor = Monitor(run, output if devices.chief else None, step, interval)
         held_out = list(itertools.islice(read_examples(records, manifest, "validation"), settings.validate))
@@ -133,12 +130,15 @@ def _batches(
 def _claimed(output: Path, run: Run) -> Iterator[None]:
     """Makes the folder this run's, and keeps a second command out of it."""
     if not (output / RUN.file).exists():
+        check_free(output, RUN.file, overwrite=False)
         run.write(output)
     try:
         lock = filelock.FileLock(output / ".lock").acquire(blocking=False)
     except filelock.Timeout:
         raise InputError(f"{output}: another `dscnn train` is writing to it.") from None
     with lock:
+        if not (output / CHECKPOINT).exists():  # An earlier try that saved nothing has nothing to lose.
+            run.write(output)
         for left_over in output.glob(".partial-*"):
             left_over.unlink()
         yield

@@ -34,7 +34,9 @@ def test_the_stream_from_a_step_is_the_rest_of_the_whole_stream(records):
     manifest = open_records(records)
     drawer = PairDrawer(manifest.subject, PairSettings(windows=4), 32, (1,))
     whole = list(training_batches(records, manifest, drawer, 16).take(12).as_numpy_iterator())
-    resumed = next(training_batches(records, manifest, drawer, 16, start=11).as_numpy_iterator())
+    rest = training_batches(records, manifest, drawer, 16, start=11)
+    next(iter(rest))  # As `fit` does, to build the network.
+    resumed = next(rest.as_numpy_iterator())
     np.testing.assert_array_equal(whole[11]["crop"], resumed["crop"])
     assert not np.array_equal(whole[10]["crop"], resumed["crop"])
 
