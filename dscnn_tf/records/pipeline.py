@@ -25,6 +25,8 @@ from dscnn_tf.records.manifest import RECORDS, Manifest, Shard, checksum
 from dscnn_tf.records.planning import describe_subject, plan
 from dscnn_tf.records.shards import Job, Outcome, RecordSettings, write_shard
 
+_DASK = "--runner=apache_beam.runners.dask.dask_runner.DaskRunner"
+
 
 def preprocess(
     datasets: list[Dataset],
@@ -67,16 +69,16 @@ def _pipeline(beam_flags: Sequence[str], shards: int) -> beam.Pipeline:
         workers = min(os.cpu_count() or 1, shards) if shards > 2 else 1
         mode = "multi_threading" if workers > 1 else "in_memory"  # The work is OpenCV's, which frees the GIL.
         local = ["--runner=FnApiRunner", f"--direct_running_mode={mode}", f"--direct_num_workers={workers}"]
-    options = PipelineOptions([*local, *beam_flags])
-    standard = options.view_as(StandardOptions)
-    if standard.runner.lower() in ("dask", "daskrunner"):  # Beam knows it only by its full name.
-        standard.runner = "apache_beam.runners.dask.dask_runner.DaskRunner"
+    standard = PipelineOptions([*local, *beam_flags]).view_as(StandardOptions)
+    dask = standard.runner.lower().endswith(("dask", "daskrunner"))
+    # Beam knows Dask's runner only by its full name, and would give all the shards to one worker.
+    spread = ["--dask_partition_size=1"] if dask and "dask_npartitions" not in names else []
+    options = PipelineOptions([*local, *spread, *beam_flags, *([_DASK] if dask else [])])
     try:
         pipeline = beam.Pipeline(options=options)
     except (ValueError, ImportError) as error:
-        runner = standard.runner
-        hint = ' Dask comes with `pip install ".[dask]"` in a clone.' if "dask" in runner.lower() else ""
-        raise InputError(f"--runner={runner}: {error}{hint}") from error
+        hint = ' Dask comes with `pip install ".[dask]"` in a clone.' if dask else ""
+        raise InputError(f"--runner={standard.runner}: {error}{hint}") from error
     known = options.get_all_options()  # Only now has the runner added its own.
     for name in names:
         require(name in known or name.startswith(("dask_", "no_")), f"--{name}: not a flag of dscnn or Beam.")

@@ -52,20 +52,17 @@ def training_batches(
             key: tf.ensure_shape(tensor, like[key].shape) for key, tensor in zip(like, drawn, strict=True)
         }
 
+    # tf.data's own reshuffling depends on what earlier iterators have read, so passes are seeded by number.
     def one_pass(index: tf.Tensor) -> tf.data.Dataset:
-        """Seeded by its number: tf.data's own reshuffling depends on what earlier iterators have read."""
-        order = {"seed": drawer.seed * 2**24 + index + 1, "reshuffle_each_iteration": False}
-        return (
-            tf.data.Dataset.from_tensor_slices(files)
-            .shuffle(len(files), **order)
-            .interleave(tf.data.TFRecordDataset, cycle_length=4)
-            .flat_map(repeated)
-            .shuffle(_SHUFFLED, **order)
-        )
+        seed = tf.stack([tf.constant(drawer.seed, tf.int64), index])
+        return tf.data.Dataset.from_tensor_slices(tf.random.experimental.stateless_shuffle(files, seed))
 
     return (
         tf.data.Dataset.counter()
         .flat_map(one_pass)
+        .interleave(tf.data.TFRecordDataset, cycle_length=min(4, len(files)))
+        .flat_map(repeated)
+        .shuffle(min(_SHUFFLED, manifest.count("train")), drawer.seed + 1, reshuffle_each_iteration=False)
         .batch(batch_size, drop_remainder=True)
         .enumerate()
         .skip(start)
