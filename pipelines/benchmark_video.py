@@ -4,16 +4,13 @@ python pipelines/benchmark_video.py --video=clip.mp4 [--repeats=1,10] [-- flags 
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import av
 from absl import app, flags
+from commands import dscnn
 
 VIDEO = flags.DEFINE_string("video", None, "The video to run on.", required=True)
 REPEATS = flags.DEFINE_list("repeats", "1,10", "The lengths to run, as multiples of the video's.")
@@ -38,19 +35,14 @@ def repeat(source: str, times: int, target: Path) -> float:
 
 def measure(video: Path, arguments: list[str]) -> dict[str, object]:
     """One whole command, start-up included."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "dscnn_tf", "predict", str(video), *arguments]
+    usage = dscnn("predict", video, *arguments)
     frames: dict[int, list[int]] = defaultdict(list)
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        for result in map(json.loads, process.stdout or ()):
-            for person in result["people"]:
-                frames[person["track"]].append(result["frame"])
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("dscnn predict failed.")
+    for result in map(json.loads, usage.output.splitlines()):
+        for person in result["people"]:
+            frames[person["track"]].append(result["frame"])
     return {
-        "seconds": round(time.perf_counter() - start, 1),
-        "peak_mb": round(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
+        "seconds": round(usage.seconds, 1),
+        "peak_mb": usage.peak_mb,
         "tracks": len(frames),
         "first_and_last_frames": [[seen[0], seen[-1]] for seen in frames.values()],
     }

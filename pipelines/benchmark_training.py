@@ -1,0 +1,40 @@
+"""Time, memory and size of preprocessing at two sizes, the speed of training, and the time to show the help.
+
+python pipelines/benchmark_training.py --data=lsp,lspet [--limits=1000,0] [-- flags for dscnn train]
+"""
+
+import tempfile
+from pathlib import Path
+
+from absl import app, flags
+from commands import dscnn
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+DATA = flags.DEFINE_string("data", None, "As for dscnn preprocess.", required=True)
+LIMITS = flags.DEFINE_list("limits", "1000,0", "The sizes to preprocess, as --limit; 0 is everyone.")
+_STEPS, _BATCH = 120, 16
+
+
+def main(argv: list[str]) -> None:
+    print(f"--help: {min(dscnn('--help').seconds for _ in range(3)):.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        records, run = Path(folder, "records"), Path(folder, "run")
+        for limit in LIMITS.value:
+            usage = dscnn(
+                "preprocess", f"--data={DATA.value}", f"--output={records}", f"--limit={limit}", "--overwrite"
+            )
+            size = sum(file.stat().st_size for file in records.iterdir()) / 1e6
+            counts = usage.output.split(": ", 1)[1].strip()
+            print(
+                f"preprocess: {counts} {usage.seconds:.0f} s, peak {usage.peak_mb} MB, {size:.0f} MB of records"
+            )
+
+        length = (f"--steps={_STEPS}", f"--batch_size={_BATCH}", f"--save_every={_STEPS}")
+        usage = dscnn("train", f"--records={records}", f"--output={run}", *length, *argv[1:])
+        first, *_, last = EventAccumulator(str(run / "logs"), {"tensors": 0}).Reload().Tensors("loss/total")
+        speed = (last.step - first.step) * _BATCH / (last.wall_time - first.wall_time)
+        print(f"train: {speed:.1f} people/s, peak {usage.peak_mb} MB")
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,63 @@
+"""One contender of `benchmark_poses.py`. It runs in MediaPipe's environment too, which lacks this package.
+
+python time_poses.py MODEL PHOTO_LIST RESULT.npz
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+LANDMARKS = [28, 26, 24, 23, 25, 27, 16, 14, 12, 11, 13, 15]  # MediaPipe's numbers for LSP's first 12 joints.
+Finder = Callable[[Any], Any]
+
+
+def ours(model: str) -> Finder:
+    from dscnn_tf import Predictor
+
+    predictor = Predictor.load(None if model == "default" else model, detector="none")
+    return lambda image: predictor(image)[0].joints
+
+
+def mediapipe(tracking: bool) -> Finder:
+    """Pose Full, given its best chance: a margin of a quarter, and a detector that accepts nearly anything."""
+    from mediapipe import solutions
+
+    pose = solutions.pose.Pose(not tracking, model_complexity=1, min_detection_confidence=0.1)
+
+    def find(image: Any) -> Any:
+        margin = max(image.shape) // 4
+        padded = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_CONSTANT)
+        if (found := pose.process(padded).pose_landmarks) is None:
+            return np.full((len(LANDMARKS), 2), np.nan)
+        points = np.array([(found.landmark[n].x, found.landmark[n].y) for n in LANDMARKS])
+        return points * padded.shape[1::-1] - margin
+
+    return find
+
+
+def main(model: str, photo_list: str, result: str) -> None:
+    photos = [cv2.imread(name, cv2.IMREAD_COLOR) for name in Path(photo_list).read_text().splitlines()]
+    images = [np.ascontiguousarray(np.asarray(photo)[..., ::-1]) for photo in photos]
+    began = time.perf_counter()
+    find = mediapipe(tracking=False) if model == "mediapipe" else ours(model)
+    find(images[0])
+    start_up = time.perf_counter() - began
+    joints = [find(image) for image in images]
+
+    # A photo is timed on its third showing, by when MediaPipe tracks its person and runs no detector.
+    find, seconds = mediapipe(tracking=True) if model == "mediapipe" else find, []
+    for image in images[::5]:
+        if np.isfinite([find(image), find(image)]).all():
+            began = time.perf_counter()
+            find(image)
+            seconds.append(time.perf_counter() - began)
+    np.savez(result, joints=joints, seconds=seconds, start_up=start_up)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
