@@ -26,7 +26,7 @@ def main(argv: list[str]) -> None:
             size = sum(file.stat().st_size for file in records.iterdir()) / 1e6
             counts = usage.output.split(": ", 1)[1].strip()
             print(
-                f"preprocess: {counts} {usage.seconds:.0f} s, peak {usage.peak_mb} MB, {size:.0f} MB of records"
+                f"preprocess: {counts} {usage.seconds:.0f} s, peak {usage.peak_mb} MB, wrote {size:.0f} MB"
             )
 
         length = (f"--steps={_STEPS}", f"--batch_size={_BATCH}", f"--save_every={_STEPS}")

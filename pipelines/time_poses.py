@@ -24,7 +24,7 @@ def ours(model: str) -> Finder:
 
 
 def mediapipe(tracking: bool) -> Finder:
-    """Pose Full, given its best chance: a margin of a quarter, and a detector that accepts nearly anything."""
+    """Pose Full, given its best chance: a margin of a quarter, and a detector that is easy to please."""
     from mediapipe import solutions
 
     pose = solutions.pose.Pose(not tracking, model_complexity=1, min_detection_confidence=0.1)
