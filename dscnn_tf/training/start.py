@@ -25,7 +25,7 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
     recipe = Recipe.of(**chosen)
     start = recipe.training.start
     if start == "auto":
-        # The shipped model has seen LSP's training photos, so it would flatter their validation figures.
+        # The shipped model has already learnt LSP, so a run on LSP would show nothing of its own settings.
         fresh = manifest.subject.skeleton == LSP and any("lsp" in name.lower() for name in manifest.sources)
         start = "imagenet" if fresh or _conflicts(chosen, _described("shipped")) else "shipped"
     if start not in ("imagenet", "random"):
