@@ -10,7 +10,7 @@ from dscnn_tf.settings import Settings, setting
 
 @dataclass(frozen=True)
 class FusionSettings(Settings):
-    window_sizes: tuple[float, ...] = setting((0.5, 1.0), "The sliding windows' sides, in d(J).", low=0.05)
+    window_sizes: tuple[float, ...] = setting((0.3, 0.5), "The sliding windows' sides, in d(J).", low=0.05)
     stride: float = setting(
         8.0, "The windows' stride, in pixels of the crop for `fast` and of an LSP photo for `paper`.", low=1
     )

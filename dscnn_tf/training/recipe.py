@@ -37,7 +37,7 @@ class TrainingSettings(Settings):
         "The absolute error of every joint in a window, or the squared error of the nearest (Eq. 7).",
         of=("absolute", "squared"),
     )
-    dense_loss: float = setting(0.3, "`fast`: the weight of the body stem's own heatmap loss.", low=0)
+    dense_loss: float = setting(0.5, "`fast`: the weight of the body stem's own heatmap loss.", low=0)
     seed: int = setting(0, "Seeds the first weights, the order of people and their augmentation.", low=0)
 
 
@@ -63,6 +63,7 @@ _PAPER_DEFAULTS = {
     "crop_size": 454,
     "dense_width": 4096,
     "dropout": 0.5,
+    "window_sizes": (0.5, 1.0),
     "windows": 8,
     "batch_size": 8,
     "learning_rate": 1e-4,
