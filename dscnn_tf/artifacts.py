@@ -1,11 +1,12 @@
 """What records, runs and exported models share: a versioned description, and folders that appear whole."""
 
 import contextlib
+import fnmatch
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 from dscnn_tf.errors import InputError, require
 
 T = TypeVar("T")
+_CLUTTER = (".DS_Store", "Thumbs.db")  # File browsers leave these.
 
 
 @dataclass(frozen=True)
@@ -61,32 +63,37 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def check_free(folder: Path, marker: str, overwrite: bool) -> None:
-    """Refuses an output folder that holds anything, except on request earlier output (it has `marker`)."""
+def check_free(folder: Path, own: Sequence[str], overwrite: bool) -> None:
+    """Refuses an output folder that holds anything, except on request files that fit the patterns `own`."""
     require(not folder.is_file(), f"{folder}: is a file. Name a folder for the output.")
-    if folder.is_dir() and any(folder.iterdir()):
+    files = (path for path in folder.rglob("*") if not path.is_dir() or path.is_symlink())
+    found = False
+    for name in (path.relative_to(folder).as_posix() for path in files if path.name not in _CLUTTER):
         require(
-            (folder / marker).exists(),
-            f"{folder}: holds files that this command did not write. Name a new or empty folder.",
+            found := any(fnmatch.fnmatchcase(name, pattern) for pattern in own),
+            f"{folder}: holds {name}, which this command did not write. Name a new or empty folder.",
         )
-        require(overwrite, f"{folder}: holds earlier output. Name another folder, or pass --overwrite.")
+    require(
+        overwrite or not found, f"{folder}: holds earlier output. Name another folder, or pass --overwrite."
+    )
 
 
 @contextlib.contextmanager
-def new_folder(folder: Path, marker: str, overwrite: bool = False) -> Iterator[Path]:
+def new_folder(folder: Path, own: Sequence[str], overwrite: bool = False) -> Iterator[Path]:
     """Yields a hidden folder to fill, which takes `folder`'s place only if the block succeeds.
 
     A killed command thus leaves nothing that looks finished, and a failed one keeps the earlier output.
     """
-    check_free(folder, marker, overwrite)
+    check_free(folder, own, overwrite)
     target = folder.resolve()
     require(target != Path.cwd(), f"{folder}: is the current folder. Name a folder inside it.")
+    require(not target.is_mount(), f"{folder}: is a mount point. Name a folder inside it.")
     target.parent.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(prefix=f".partial-{target.name}-", dir=target.parent))
     try:
         (work / "new").mkdir()
         yield work / "new"
-        check_free(folder, marker, overwrite)
+        check_free(folder, own, overwrite)
         if target.exists():
             target.rename(work / "old")
         (work / "new").rename(target)

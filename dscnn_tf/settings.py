@@ -22,6 +22,7 @@ class Settings:
             value, rule = getattr(self, field.name), field.metadata
             if isinstance(value, list):  # As JSON gives it.
                 object.__setattr__(self, field.name, value := tuple(value))
+            require(value != (), f"--{field.name}: needs at least one number.")
             for item in value if isinstance(value, tuple) else [value]:
                 flag = f"--{field.name}={item}"
                 require(

@@ -25,9 +25,7 @@ def main(argv: list[str]) -> None:
             )
             size = sum(file.stat().st_size for file in records.iterdir()) / 1e6
             counts = usage.output.split(": ", 1)[1].strip()
-            print(
-                f"preprocess: {counts} {usage.seconds:.0f} s, peak {usage.peak_mb} MB, wrote {size:.0f} MB"
-            )
+            print(f"preprocess: {counts} {usage.seconds:.0f} s, peak {usage.peak_mb} MB, wrote {size:.0f} MB")
 
         length = (f"--steps={_STEPS}", f"--batch_size={_BATCH}", f"--save_every={_STEPS}")
         usage = dscnn("train", f"--records={records}", f"--output={run}", *length, *argv[1:])

@@ -40,18 +40,24 @@ def mediapipe(tracking: bool) -> Finder:
     return find
 
 
+def read(photo: str) -> Any:
+    return np.ascontiguousarray(np.asarray(cv2.imread(photo))[..., ::-1])
+
+
 def main(model: str, photo_list: str, result: str) -> None:
-    photos = [cv2.imread(name, cv2.IMREAD_COLOR) for name in Path(photo_list).read_text().splitlines()]
-    images = [np.ascontiguousarray(np.asarray(photo)[..., ::-1]) for photo in photos]
+    photos = Path(photo_list).read_text().splitlines()
     began = time.perf_counter()
     find = mediapipe(tracking=False) if model == "mediapipe" else ours(model)
-    find(images[0])
+    find(read(photos[0]))
     start_up = time.perf_counter() - began
-    joints = [find(image) for image in images]
+    joints = [find(read(photo)) for photo in photos]
 
     # A photo is timed on its third showing, by when MediaPipe tracks its person and runs no detector.
-    find, seconds = mediapipe(tracking=True) if model == "mediapipe" else find, []
-    for image in images[::5]:
+    if model == "mediapipe":
+        del find
+        find = mediapipe(tracking=True)
+    seconds = []
+    for image in map(read, photos[::5]):
         if np.isfinite([find(image), find(image)]).all():
             began = time.perf_counter()
             find(image)

@@ -101,10 +101,10 @@ def train(file: Path, output: Path) -> None:
     os.environ["KERAS_BACKEND"] = "jax"
     cv2.setNumThreads(1)
     manifest, people, held_out = pickle.loads(gzip.decompress(file.read_bytes()))
-    from dscnn_tf.training.runs import RUN, Checkpoint, Run
+    from dscnn_tf.training.runs import Checkpoint, Run
     from dscnn_tf.training.start import load_start, plan_recipe
 
-    check_free(output, RUN.file, overwrite=False)
+    check_free(output, (), overwrite=False)
     run = Run(plan_recipe(given(FLAGS, *SETTINGS), manifest), manifest.subject, "", manifest.fingerprint())
     run.write(output)
     with ThreadPoolExecutor(FLAGS.readers) as threads:

@@ -7,7 +7,7 @@ FORMAT = Format("a thing", "thing.json", 2, "dscnn make")
 
 
 def make(folder, text, overwrite=False):
-    with new_folder(folder, "marker", overwrite) as work:
+    with new_folder(folder, ["marker"], overwrite) as work:
         (work / "marker").write_text(text)
 
 
@@ -60,7 +60,7 @@ def test_other_files_are_never_replaced(tmp_path):
 
 def test_a_failed_folder_leaves_the_earlier_one_and_nothing_else(tmp_path):
     make(tmp_path / "out", "first")
-    with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / "out", "marker", True) as work:
+    with pytest.raises(KeyboardInterrupt), new_folder(tmp_path / "out", ["marker"], True) as work:
         (work / "marker").write_text("half")
         raise KeyboardInterrupt
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
@@ -68,6 +68,16 @@ def test_a_failed_folder_leaves_the_earlier_one_and_nothing_else(tmp_path):
 
 
 def test_output_that_appears_meanwhile_is_kept(tmp_path):
-    with pytest.raises(InputError, match="earlier output"), new_folder(tmp_path / "out", "marker"):
+    with pytest.raises(InputError, match="earlier output"), new_folder(tmp_path / "out", ["marker"]):
         make(tmp_path / "out", "other run")
     assert (tmp_path / "out/marker").read_text() == "other run"
+
+
+@pytest.mark.parametrize("name", ["run/checkpoint", ".git/config", "photo.jpg"])
+def test_a_file_beside_earlier_output_is_never_lost(tmp_path, name):
+    make(tmp_path / "out", "first")
+    (tmp_path / "out" / name).parent.mkdir(exist_ok=True)
+    (tmp_path / "out" / name).write_text("mine")
+    with pytest.raises(InputError, match=name):
+        make(tmp_path / "out", "second", overwrite=True)
+    assert (tmp_path / "out" / name).read_text() == "mine"

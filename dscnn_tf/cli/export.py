@@ -43,5 +43,5 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
     moved = export(trained, checkpoint, output, values.format, records, values.overwrite)
     print(
         f"{output}: the network at step {checkpoint.step} of {trained.recipe.training.steps}. "
-        f"Its likelihoods differ from the trained ones by {moved:.2%}."
+        f"Its outputs differ from the trained ones by {moved:.2%}."
     )

@@ -30,13 +30,14 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
     output = required_path(values, "output")
     settings = RecordSettings(**given(values, RecordSettings))
     paths = [Path(path).expanduser() for path in values.data]
-    datasets = load_labels(paths, LabelOptions(**given(values, LabelOptions)))
+    options = LabelOptions(**given(values, LabelOptions))
+    datasets = load_labels(paths, options)
 
     logging.disable(logging.WARNING)  # Beam warns of every cloud library that is absent.
     start_tensorflow()
     from dscnn_tf.records.pipeline import preprocess
 
-    manifest, problems = preprocess(datasets, output, settings, rest, values.overwrite)
+    manifest, problems = preprocess(datasets, output, settings, options, rest, values.overwrite)
     for problem in problems:
         print(f"dscnn: {problem}", file=sys.stderr)
     counts = ", ".join(f"{manifest.count(split)} {split}" for split in ("train", "validation", "test"))

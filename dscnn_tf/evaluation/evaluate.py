@@ -20,16 +20,11 @@ _DEFAULTS = EvaluationOptions()
 
 def check_output(output: Path, inputs: Sequence[Path], overwrite: bool) -> None:
     """Refuses a folder whose replacement would lose anything but an earlier evaluation."""
-    check_free(output, report.METRICS, overwrite)
+    check_free(output, report.FILES, overwrite)
     for path in inputs:
         require(
             not path.resolve().is_relative_to(output.resolve()),
             f"{output}: holds the input {path}. Name another folder for --output.",
-        )
-    for entry in sorted(output.glob("[!.]*")):
-        require(
-            entry.name in report.FILES,
-            f"{output}: holds {entry.name}, which `dscnn evaluate` did not write. Name another folder.",
         )
 
 
@@ -53,7 +48,7 @@ def evaluate(
         read_predictions(path, subset, path.stem if stems.count(path.stem) == 1 else str(path))
         for path in files
     ]
-    with new_folder(output, report.METRICS, options.overwrite) as folder:
+    with new_folder(output, report.FILES, options.overwrite) as folder:
         if model is None:
             return report.write_report(folder, subset, methods, f"The poses are from {files[0]}.")
         name, predictor = model

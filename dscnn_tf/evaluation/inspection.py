@@ -28,6 +28,7 @@ from dscnn_tf.training.monitor import Validator
 from dscnn_tf.training.runs import Checkpoint, Run
 
 _FIGURES = "inspection.json"
+_FILES = (_FIGURES, "coverage.png", "labels.jpg", "augmented.jpg", "pairs.jpg", "unit.jpg", "heatmaps.jpg")
 _SHOWN = 24  # People.
 _PLAIN = PairSettings(
     windows=32,
@@ -53,7 +54,7 @@ def inspect(records: Path, output: Path, runs: Sequence[Path], options: Inspecti
         )
         width = run.recipe.network.dense_width
         require(options.unit < width, f"--unit={options.unit}: F7 of {name} has the units 0 to {width - 1}.")
-    with new_folder(output, _FIGURES, options.overwrite) as folder:
+    with new_folder(output, _FILES, options.overwrite) as folder:
         figures, table = _of_records(records, manifest, folder, options.people)
         counts = ", ".join(f"{count} {split}" for split, count in figures["people"].items())
         text = f"{records}: {counts}.\n\n{table.markdown()}"

@@ -46,7 +46,7 @@ def patches_per_joint(examples: Sequence[Example], mu1: float) -> Array:
     """
     counts = np.zeros((len(MU2), len(examples[0].joints)))
     for example in progress(examples, desc="proposals", unit="person"):
-        pool = proposals.propose(example.image(), example.joints)
+        pool = proposals.propose(example.image(), example.joints, example.reference)
         for row, mu2 in enumerate(MU2):
             counts[row] += proposals.coverage(
                 proposals.part_patches(pool, example.reference, mu1, mu2), example.joints

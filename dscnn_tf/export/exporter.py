@@ -1,6 +1,7 @@
 """From a run to an exported model, which is checked against the trained network before it appears."""
 
 import itertools
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from dscnn_tf.export.graph import pose_module
 from dscnn_tf.export.info import LITERT_FILE, MODEL, ModelInfo
 from dscnn_tf.export.litert import to_litert
 from dscnn_tf.export.savedmodel import open_savedmodel, write_savedmodel
+from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import Array
 from dscnn_tf.networks.weights import Weights, set_weights
 from dscnn_tf.records.manifest import open_records
@@ -24,7 +26,19 @@ from dscnn_tf.training.runs import Checkpoint, Run
 from dscnn_tf.training.validation import People
 
 _CALIBRATION = 128  # People.
-_TOLERANCE = {"savedmodel": 0.02, "litert": 0.15}  # The mean share of a window's likelihood that may move.
+_FILES = (MODEL.file, LITERT_FILE, "saved_model.pb", "fingerprint.pb", "variables/variables.*")
+_TOLERANCE = {"savedmodel": 0.02, "litert": 0.1}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a written model says of some crops, in some of its windows. Joints need all the windows."""
+
+    crops: Array
+    windows: slice
+    logits: Array
+    offsets: Array
+    joints: Array | None = None  # In units of the crop's side.
 
 
 def export(
@@ -36,36 +50,53 @@ def export(
         form == "savedmodel" or run.recipe.network.architecture == "fast",
         "--format=litert: takes only the `fast` network. Export `paper` as a SavedModel.",
     )
-    with new_folder(output, MODEL.file, overwrite) as folder:
+    with new_folder(output, _FILES, overwrite) as folder:
         if form == "savedmodel":
-            crops, logits = _savedmodel(info, checkpoint.weights, folder)
+            answer = _savedmodel(info, checkpoint.weights, folder)
         else:
-            crops, logits = _litert(info, checkpoint.weights, folder, records)
-        network = run.network()
-        set_weights(network, checkpoint.weights)
-        windows = np.tile(info.grid().windows()[: logits.shape[1]], (len(crops), 1, 1))
-        expected = network.predict_on_batch({"crop": crops, "windows": windows})["logits"]
-        moved = np.abs(scipy.special.softmax(logits, -1) - scipy.special.softmax(expected, -1)).sum(-1) / 2
+            answer = _litert(info, checkpoint.weights, folder, records)
+        difference = _difference(run, checkpoint.weights, answer)
         require(
-            moved.mean() <= _TOLERANCE[form],
-            f"{output}: not written: its likelihoods differ from the trained ones by {moved.mean():.0%}.",
+            difference <= _TOLERANCE[form],
+            f"{output}: not written, since it differs from the trained network by {difference:.0%}.",
         )
         info.write(folder)
-    return float(moved.mean())
+    return difference
 
 
-def _savedmodel(info: ModelInfo, weights: Weights, folder: Path) -> tuple[Array, Array]:
-    """Writes it; returns crops, and the logits that it gives for their first chunk of windows."""
+def _difference(run: Run, weights: Weights, answer: Answer) -> float:
+    """The worst of the mean errors in likelihoods and offsets, at each joint's best window, and in fusion."""
+    network = run.network()
+    set_weights(network, weights)
+    windows = np.tile(run.grid().windows()[answer.windows], (len(answer.crops), 1, 1))
+    trained = network.predict_on_batch({"crop": answer.crops, "windows": windows})
+    expected, found = (scipy.special.softmax(x, -1)[..., 1:] for x in (trained["logits"], answer.logits))
+    best = np.maximum(expected, found).argmax(axis=1)[:, None]
+    errors = [
+        np.take_along_axis(error, best, axis=1).mean()
+        for error in (np.abs(found - expected), np.abs(answer.offsets - trained["offsets"]).max(axis=-1))
+    ]
+    if answer.joints is not None:  # The median, since rounding can tip a close choice between windows.
+        fused = fuse(answer.logits, answer.offsets, run.grid(), run.recipe.fusion)[0]
+        errors.append(np.median(np.abs(answer.joints - np.asarray(fused))))
+    return float(np.max(errors))
+
+
+def _savedmodel(info: ModelInfo, weights: Weights, folder: Path) -> Answer:
     write_savedmodel(*pose_module(info, weights), folder)
     model = open_savedmodel(folder)
-    blotches = cv2.resize(
-        np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8), (200, 200)
+    blotches = np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8)
+    scene = {"image": cv2.resize(blotches, (200, 200)), "boxes": tf.constant([[0.0, 0, 200, 200]])}
+    crops, chunk = model.signatures["crop"](**scene)["crops"], info.chunks // 3
+    scored = model.signatures["score"](crops=crops, chunk=tf.constant(chunk))
+    joints = (
+        model.signatures["serving_default"](**scene)["joints"].numpy() / 200 if info.chunks == 1 else None
     )
-    crops = model.signatures["crop"](image=blotches, boxes=tf.constant([[0.0, 0, 200, 200]]))["crops"]
-    return crops.numpy(), model.signatures["score"](crops=crops, chunk=tf.constant(0))["logits"].numpy()
+    windows = slice(chunk * info.chunk, (chunk + 1) * info.chunk)
+    return Answer(crops.numpy(), windows, scored["logits"].numpy(), scored["offsets"].numpy(), joints)
 
 
-def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> tuple[Array, Array]:
+def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> Answer:
     require(
         records.is_dir(),
         f"{records}: no such folder. int8 is calibrated on the run's records: pass --records.",
@@ -80,4 +111,6 @@ def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> t
     (folder / LITERT_FILE).write_bytes(to_litert(info, weights, crops))
     with quiet():
         model = Interpreter(str(folder / LITERT_FILE)).get_signature_runner()
-        return crops[:8], np.concatenate([model(crop=crop[None])["logits"] for crop in crops[:8]])
+        found = [model(crop=crop[None]) for crop in crops[:8]]
+    outputs = (np.concatenate([one[name] for one in found]) for name in ("logits", "offsets", "joints"))
+    return Answer(crops[:8], slice(None), *outputs)

@@ -30,7 +30,12 @@ def to_litert(info: ModelInfo, weights: Weights, crops: Array) -> bytes:
         outputs = network({"crop": crop})
         with tf.name_scope("fusion"):
             joints, scores = fuse(outputs["logits"], outputs["offsets"], grid, info.recipe.fusion)
-        return {"joints": joints, "scores": scores, "logits": outputs["logits"]}
+        return {
+            "joints": joints,
+            "scores": scores,
+            "logits": outputs["logits"],
+            "offsets": outputs["offsets"],
+        }
 
     module = tf.Module()
     module.held = [variable.value for variable in network.variables]

@@ -13,7 +13,9 @@ from dscnn_tf.errors import InputError
 def open_savedmodel(folder: Path) -> Any:
     """The loaded object. Its signatures work only while it lives."""
     try:
-        return tf.saved_model.load(str(folder))
+        # It has no variables, and seeking them takes the path for a pattern, which fails on brackets.
+        options = tf.saved_model.LoadOptions(experimental_skip_checkpoint=True)
+        return tf.saved_model.load(str(folder), options=options)
     except (OSError, ValueError, IndexError, DecodeError, tf.errors.OpError) as error:
         raise InputError(
             f"{folder}: its SavedModel is damaged ({type(error).__name__}). Export it again."

@@ -11,6 +11,7 @@ from keras import ops
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
+from dscnn_tf.labels.names import match_joints
 from dscnn_tf.networks.layers import EPSILON
 from dscnn_tf.skeleton import Skeleton
 
@@ -77,12 +78,7 @@ def load_imagenet(network: keras.Model, path: Path) -> None:
 
 def carry_over(network: keras.Model, skeleton: Skeleton, weights: Weights, trained_on: Skeleton) -> list[str]:
     """Starts from another skeleton's weights, and returns the joints that it shares: their heads stay."""
-
-    def plain(joint: str) -> str:
-        return re.sub(r"[\W_]", "", joint.casefold())
-
-    known = {plain(joint): index for index, joint in enumerate(trained_on.joints)}
-    pairs = [(new, known[plain(joint)]) for new, joint in enumerate(skeleton.joints) if plain(joint) in known]
+    pairs = list(match_joints(skeleton.joints, trained_on.joints).items())
     columns = {
         "dense": pairs,
         "detection": [(0, 0), *((new + 1, old + 1) for new, old in pairs)],

@@ -45,6 +45,7 @@ class Shard:
 class Manifest:
     subject: Subject
     sources: list[str]
+    formats: list[str]  # Of the sources.
     settings: dict[str, Any]
     shards: list[Shard]
     skipped: dict[str, int]
@@ -68,7 +69,9 @@ class Manifest:
     def from_json(cls, content: dict[str, Any]) -> "Manifest":
         shards = [Shard(**shard) for shard in content["shards"]]
         subject = Subject.from_json(content["subject"])
-        return cls(subject, content["sources"], content["settings"], shards, content["skipped"])
+        return cls(
+            subject, content["sources"], content["formats"], content["settings"], shards, content["skipped"]
+        )
 
 
 def checksum(path: Path) -> str:

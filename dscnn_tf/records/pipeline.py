@@ -19,7 +19,7 @@ from apache_beam.options.pipeline_options import PipelineOptions, StandardOption
 from dscnn_tf.artifacts import new_folder
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset
-from dscnn_tf.labels.load import require_photos
+from dscnn_tf.labels.load import LabelOptions, require_photos
 from dscnn_tf.progress import progress
 from dscnn_tf.records.manifest import RECORDS, Manifest, Shard, checksum
 from dscnn_tf.records.planning import describe_subject, plan
@@ -32,6 +32,7 @@ def preprocess(
     datasets: list[Dataset],
     output: Path,
     settings: RecordSettings,
+    options: LabelOptions,
     beam_flags: Sequence[str] = (),
     overwrite: bool = False,
 ) -> tuple[Manifest, list[str]]:
@@ -39,7 +40,7 @@ def preprocess(
     jobs, skipped = plan(datasets, settings)
     pipeline = _pipeline(beam_flags, len(jobs))
     require_photos([entry.person for job in jobs for entry in job.entries])
-    with new_folder(output, RECORDS.file, overwrite) as folder:
+    with new_folder(output, (RECORDS.file, "*-?????-of-?????.tfrecord"), overwrite) as folder:
         outcomes = _run(pipeline, jobs, folder)
         problems = [problem for outcome in outcomes for problem in outcome.problems]
         training = [pair for pair in zip(jobs, outcomes, strict=True) if pair[0].split == "train"]
@@ -50,7 +51,8 @@ def preprocess(
         manifest = Manifest(
             describe_subject(datasets[0], [entry for job, _ in training for entry in job.entries], shares),
             [dataset.path.resolve().name for dataset in datasets],
-            dataclasses.asdict(settings),
+            [dataset.format for dataset in datasets],
+            vars(settings) | vars(options),
             [
                 Shard(job.file, job.split, len(outcome.frame_shares), checksum(folder / job.file))
                 for job, outcome in zip(jobs, outcomes, strict=True)

@@ -18,6 +18,10 @@ _SHARD = 64  # People. It does not depend on the runner or its workers, so neith
 
 def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], Counter[str]]:
     """The shards to write, their people shuffled, and how many annotations were left out for what."""
+    require(
+        len(datasets[0].skeleton) > 1,
+        f"{datasets[0].path}: has one joint, but patches are sized by a length on the subject. Label a second.",
+    )
     skipped = sum((dataset.skipped for dataset in datasets), Counter[str]())
     rng = np.random.default_rng(settings.seed)
     entries = []

@@ -12,18 +12,23 @@ _MOST = 2000
 CONTEXT = 2.0  # The side of the square that matters around a person, over the span of their joints.
 
 
-def surroundings(image: Image, joints: Array) -> Array:
+def span(joints: Array, reference: float) -> float:
+    """The long side of the joints' box, but at least d(J): only a hand or a head may be labelled."""
+    return max(float(geometry.sizes(geometry.bounds(joints)).max()), reference)
+
+
+def surroundings(image: Image, joints: Array, reference: float) -> Array:
     """The part of the image around the joints, as a box of whole pixels that is never empty."""
-    box = geometry.squared(geometry.bounds(joints), CONTEXT)
+    box = geometry.squares(geometry.centres(geometry.bounds(joints)), CONTEXT * span(joints, reference))
     limit = np.array(image.shape[1::-1])
     low = np.clip(np.floor(box[:2]), 0, limit - 1)
     return np.concatenate([low, np.clip(np.ceil(box[2:]), low + 1, limit)]).astype(int)
 
 
-def propose(image: Image, joints: Array) -> Array:
+def propose(image: Image, joints: Array, reference: float) -> Array:
     """Category-independent boxes (P, 4) of whole pixels around a person, best first."""
-    x0, y0, x1, y1 = surroundings(image, joints)
-    scale = min(1.0, _LSP_EXTENT / geometry.sizes(geometry.bounds(joints)).max())
+    x0, y0, x1, y1 = surroundings(image, joints, reference)
+    scale = min(1.0, _LSP_EXTENT / span(joints, reference))
     size = np.maximum(np.round(np.array([x1 - x0, y1 - y0]) * scale), 1).astype(int)
     region = cv2.resize(image[y0:y1, x0:x1], size.tolist(), interpolation=cv2.INTER_AREA)
     finder = cv2.ximgproc.createEdgeBoxes(maxBoxes=_MOST, minBoxArea=_SMALLEST_AREA)

@@ -33,8 +33,9 @@ def training_batches(
     files = manifest.files(folder, "train")
     visits = [drawer.settings.visits(source) for source in range(len(manifest.sources))]
     require(
-        len(drawer.settings.repeat) <= len(visits) and any(visits),
-        f"--repeat: {folder} holds {', '.join(manifest.sources)}. Give a count for each, not all 0.",
+        len(drawer.settings.repeat) <= len(visits)
+        and any(visits[example.source] for example in read_examples(folder, manifest, "train")),
+        f"--repeat: {folder} holds {', '.join(manifest.sources)}. Give a count for each, and visit some people.",
     )
 
     def repeated(record: tf.Tensor) -> tf.data.Dataset:

@@ -92,14 +92,18 @@ def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordS
         f"{person.image}: a subject's joints all lie outside its {photo.shape[1]} x {photo.shape[0]} pixels. "
         "Was it resized after labelling?",
     )
-    x0, y0, x1, y1 = whole.astype(int) if framing == "frame" else proposals.surroundings(photo, person.joints)
-    scale = min(1.0, settings.subject_size / geometry.sizes(geometry.bounds(person.joints)).max())
+    x0, y0, x1, y1 = (
+        whole.astype(int)
+        if framing == "frame"
+        else proposals.surroundings(photo, person.joints, entry.reference)
+    )
+    scale = min(1.0, settings.subject_size / proposals.span(person.joints, entry.reference))
     size = np.maximum(np.round(np.array([x1 - x0, y1 - y0]) * scale), 1).astype(int)
     image = np.asarray(cv2.resize(photo[y0:y1, x0:x1], size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
     joints = (person.joints - (x0, y0)) * size / (x1 - x0, y1 - y0)
     reference = float(entry.reference * scale)
 
-    pool = proposals.propose(image, joints)
+    pool = proposals.propose(image, joints, reference)
     parts = proposals.part_patches(pool, reference, settings.mu1, settings.mu2)[: settings.part_patches]
     bodies = proposals.body_patches(pool, joints)[: settings.body_patches]
     rng = np.random.default_rng(entry.seed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,7 @@ class Devices:
             raise InputError(
                 f"TF_CONFIG: must be JSON with a cluster and this task's place in it ({error!r})."
             ) from error
+        print(f"Waiting for all {len(tasks)} workers of TF_CONFIG to start.", file=sys.stderr)
         return cls(tf.distribute.MultiWorkerMirroredStrategy(), len(tasks), chief)
 
     @property

@@ -38,7 +38,9 @@ class TrainingSettings(Settings):
         of=("absolute", "squared"),
     )
     dense_loss: float = setting(0.5, "`fast`: the weight of the body stem's own heatmap loss.", low=0)
-    seed: int = setting(0, "Seeds the first weights, the order of people and their augmentation.", low=0)
+    seed: int = setting(
+        0, "Seeds the first weights, the order of people and their augmentation.", low=0, high=2**32 - 1
+    )
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from dscnn_tf.export.info import ModelInfo, find_model
 from dscnn_tf.hub import fetch_weights
 from dscnn_tf.networks.weights import Weights, carry_over, load_imagenet
 from dscnn_tf.records.manifest import Manifest
-from dscnn_tf.skeleton import LSP
 from dscnn_tf.training.recipe import Recipe
 from dscnn_tf.training.runs import RUN, Checkpoint, Run
 
@@ -26,8 +25,11 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
     start = recipe.training.start
     if start == "auto":
         # The shipped model has already learnt LSP, so a run on LSP would show nothing of its own settings.
-        fresh = manifest.subject.skeleton == LSP and any("lsp" in name.lower() for name in manifest.sources)
+        fresh = recipe.training.imagenet or {"lsp", "lspet"} & set(manifest.formats)
         start = "imagenet" if fresh or _conflicts(chosen, _described("shipped")) else "shipped"
+    require(
+        start == "imagenet" or not recipe.training.imagenet, f"--imagenet: has no use with --start={start}."
+    )
     if start not in ("imagenet", "random"):
         earlier = _described(start)
         for name in _conflicts(chosen, earlier):
@@ -72,6 +74,7 @@ def _folder(start: str) -> Path:
 
 
 def _source(start: str) -> Run | ModelInfo:
+    require(_folder(start).is_dir(), f"--start={start}: must be auto, shipped, imagenet, random or a folder.")
     if (_folder(start) / RUN.file).is_file():
         return Run.read(_folder(start))
     info = ModelInfo.read(_folder(start))

@@ -130,7 +130,7 @@ def _batches(
 def _claimed(output: Path, run: Run) -> Iterator[None]:
     """Makes the folder this run's, and keeps a second command out of it."""
     if not (output / RUN.file).exists():
-        check_free(output, RUN.file, overwrite=False)
+        check_free(output, (), overwrite=False)
         run.write(output)
     try:
         lock = filelock.FileLock(output / ".lock").acquire(blocking=False)

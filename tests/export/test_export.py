@@ -122,9 +122,17 @@ def test_the_paper_network_gives_one_pose_whether_in_stages_or_whole(records, tm
     np.testing.assert_allclose(whole["joints"][1], predictor(IMAGE, BOX)[0].joints, atol=1e-3)
 
 
-def test_a_model_that_differs_from_its_network_is_not_written(trained, tmp_path, capsys, monkeypatch):
+def test_brackets_and_accents_in_a_path_do_no_harm(exported, tmp_path):
+    copy = shutil.copytree(exported, tmp_path / "modèle [1]")
+    np.testing.assert_array_equal(
+        *(Predictor.load(folder)(IMAGE, BOX)[0].joints for folder in (copy, exported))
+    )
+
+
+@pytest.mark.parametrize("name", ["detection/kernel", "localisation/kernel"])
+def test_a_model_that_differs_from_its_network_is_not_written(trained, tmp_path, capsys, monkeypatch, name):
     def spoilt(info, weights):
-        return graph.pose_module(info, weights | {"detection/kernel": -weights["detection/kernel"]})
+        return graph.pose_module(info, weights | {name: -weights[name]})
 
     monkeypatch.setattr(exporter, "pose_module", spoilt)
     assert "not written" in refusal(capsys, "export", f"--run={trained}", f"--output={tmp_path / 'model'}")

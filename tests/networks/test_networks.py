@@ -116,8 +116,8 @@ def test_alexnet_reads_torchvisions_layout(tmp_path):
 
 def test_joints_that_match_keep_their_heads():
     old, new = build_network(small(), 3), build_network(small(), 2)
-    kept = carry_over(new, Skeleton(("Left Wrist", "snout")), shaken(old), Skeleton(("a", "b", "left_wrist")))
-    assert kept == ["Left Wrist"]
+    kept = carry_over(new, Skeleton(("L_wrist", "snout")), shaken(old), Skeleton(("a", "b", "left_wrist")))
+    assert kept == ["L_wrist"]
     before, after = old(INPUTS), new(INPUTS)
     np.testing.assert_allclose(after["logits"][..., :2], before["logits"][..., ::3], atol=1e-3)
     np.testing.assert_allclose(after["offsets"][:, :, 0], before["offsets"][:, :, 2], atol=1e-3)

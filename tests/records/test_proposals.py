@@ -10,12 +10,12 @@ JOINTS = np.array([[40.0, 40], [120, 110], [np.nan, np.nan]])
 def test_edge_boxes_find_an_object():
     image = np.full((150, 160, 3), 30, np.uint8)
     cv2.ellipse(image, (70, 80), (20, 30), 0, 0, 360, (220, 220, 220), cv2.FILLED)
-    best = proposals.propose(image, JOINTS)[:1]
+    best = proposals.propose(image, JOINTS, 30)[:1]
     assert geometry.overlaps(best, np.array([[50, 50, 91, 111]])) > 0.7
 
 
 def test_a_blank_image_has_no_proposals():
-    assert proposals.propose(np.zeros((150, 160, 3), np.uint8), JOINTS).shape == (0, 4)
+    assert proposals.propose(np.zeros((150, 160, 3), np.uint8), JOINTS, 30).shape == (0, 4)
 
 
 def test_part_patches_are_chosen_by_area():
@@ -31,3 +31,8 @@ def test_body_patches_hold_every_labelled_joint():
 def test_a_patch_covers_only_its_nearest_joint():
     boxes = np.array([[0.0, 0, 130, 120], [30, 30, 50, 50], [100, 100, 130, 130], [0, 0, 5, 5]])
     assert proposals.coverage(boxes, JOINTS).tolist() == [2, 1, 0]
+
+
+def test_a_person_with_only_a_face_labelled_keeps_their_surroundings():
+    face = np.array([[198.0, 200], [202, 200]])
+    assert proposals.surroundings(np.zeros((400, 400, 3)), face, 50).tolist() == [150, 150, 250, 250]
