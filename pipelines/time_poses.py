@@ -31,7 +31,7 @@ def mediapipe(tracking: bool) -> Finder:
 
     def find(image: Any) -> Any:
         margin = max(image.shape) // 4
-        padded = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_CONSTANT)
+        padded = np.pad(image, ((margin, margin), (margin, margin), (0, 0)))
         if (found := pose.process(padded).pose_landmarks) is None:
             return np.full((len(LANDMARKS), 2), np.nan)
         points = np.array([(found.landmark[n].x, found.landmark[n].y) for n in LANDMARKS])

@@ -20,7 +20,7 @@ def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], 
     """The shards to write, their people shuffled, and how many annotations were left out for what."""
     require(
         len(datasets[0].skeleton) > 1,
-        f"{datasets[0].path}: has one joint, but patches are sized by a length on the subject. Label a second.",
+        f"{datasets[0].path}: has one joint, but a length on the subject sizes its patches. Label two.",
     )
     skipped = sum((dataset.skipped for dataset in datasets), Counter[str]())
     rng = np.random.default_rng(settings.seed)

@@ -35,7 +35,7 @@ def training_batches(
     require(
         len(drawer.settings.repeat) <= len(visits)
         and any(visits[example.source] for example in read_examples(folder, manifest, "train")),
-        f"--repeat: {folder} holds {', '.join(manifest.sources)}. Give a count for each, and visit some people.",
+        f"--repeat: {folder} holds {', '.join(manifest.sources)}. Give a count each, and visit someone.",
     )
 
     def repeated(record: tf.Tensor) -> tf.data.Dataset:
