@@ -56,7 +56,7 @@ def pose_module(
 
     @tf.function(input_signature=[logits], autograph=False)
     def heat(logits: tf.Tensor) -> Tensors:
-        cells, maps = grid.cells(side), heatmaps(tf.nn.softmax(logits), grid, info.recipe.fusion)
+        cells, maps = grid.cells(side), heatmaps(tf.nn.softmax(logits), grid)
         return {"heatmaps": tf.gather(tf.gather(maps, cells, axis=2), cells, axis=3)}
 
     def in_chunks(person: tf.Tensor) -> Tensors:

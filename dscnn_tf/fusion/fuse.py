@@ -15,11 +15,10 @@ from dscnn_tf.geometry import Array
 Tensor = Any
 
 
-def heatmaps(likelihoods: Tensor, grid: Grid, settings: FusionSettings) -> Tensor:
+def heatmaps(likelihoods: Tensor, grid: Grid) -> Tensor:
     """Heatmaps over the grid's cells, (B, L, C, C), from likelihoods (B, K, L + 1) (Eqs. 9-10)."""
     heat = likelihoods[..., 1:]
-    if not settings.share_heat:
-        heat = heat * _true(heat >= ops.max(likelihoods, axis=-1, keepdims=True))
+    heat = heat * _true(heat >= ops.max(likelihoods, axis=-1, keepdims=True))
     heat = ops.transpose(heat, (0, 2, 1)) / geometry.sizes(grid.windows()).prod(axis=-1)
     total, start = 0, 0
     for cover in grid.covers():
@@ -41,7 +40,7 @@ def fuse(logits: Tensor, offsets: Tensor, grid: Grid, settings: FusionSettings) 
     kth = ops.top_k(each, min(settings.k, count))[0][..., -1:]
     likely = _true(each > likelihoods[..., :1]) * _true(each >= kth)
 
-    heat = heatmaps(likelihoods, grid, settings)
+    heat = heatmaps(likelihoods, grid)
     hot = _true(heat > settings.lambda_h * ops.max(heat, axis=(2, 3), keepdims=True))
     touched = [
         ops.reshape(_on_both_axes(hot, cover.T), (-1, count, len(cover) ** 2)) for cover in grid.covers()

@@ -18,7 +18,6 @@ class FusionSettings(Settings):
     lambda_h: float = setting(
         0.9, "How near a voting window comes to the heatmap's peak (Eq. 14).", low=0, high=1
     )
-    share_heat: bool = setting(False, "A window heats every joint's map, not only its likeliest's (Eq. 9).")
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ class Findings:
     def heat_pictures(self, person: int) -> Array:
         """Each joint's heatmap (Eq. 10) over a person's crop, (L, S, S, 3)."""
         crop = self.people.crops[person]
-        heat = heatmaps(ops.softmax(self.logits[person : person + 1]), self.grid, self.fusion)
+        heat = heatmaps(ops.softmax(self.logits[person : person + 1]), self.grid)
         pixels = as_pixels(np.asarray(heat[0]), self.grid, len(crop))
         levels = np.uint8(255 * pixels / np.maximum(pixels.max(axis=(1, 2), keepdims=True), 1e-9))
         colours = cv2.applyColorMap(np.reshape(levels, (-1, len(crop))), cv2.COLORMAP_INFERNO)[..., ::-1]

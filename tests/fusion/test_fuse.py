@@ -17,7 +17,7 @@ def literal(likelihoods, offsets, settings):
     heat, joints = np.zeros((offsets.shape[1], SIDE, SIDE)), []
     for i, own in enumerate(heat, 1):
         for (x0, y0, x1, y1), row in zip(boxes, likelihoods, strict=True):
-            if settings.share_heat or all(row[i] > row[j] for j in range(len(row)) if j != i):
+            if all(row[i] > row[j] for j in range(len(row)) if j != i):
                 own[y0:y1, x0:x1] += row[i] / ((x1 - x0) * (y1 - y0))
         chosen = [
             p
@@ -39,18 +39,17 @@ def literal(likelihoods, offsets, settings):
     st.integers(2, 6),
     st.integers(1, 4),
     st.sampled_from([0.5, 0.9]),
-    st.booleans(),
     st.sampled_from([0, 3, 7]),
 )
-def test_fusion_follows_the_equations(seed, joints, k, lambda_h, share_heat, background):
+def test_fusion_follows_the_equations(seed, joints, k, lambda_h, background):
     rng, count = np.random.default_rng(seed), len(GRID.windows())
     logits = rng.normal(0, 2, (1, count, joints + 1)).astype(np.float32)
     logits[..., 0] += background
     offsets = rng.uniform(-0.5, 0.5, (1, count, joints, 2)).astype(np.float32)
-    settings = FusionSettings(k=k, lambda_h=lambda_h, share_heat=share_heat)
+    settings = FusionSettings(k=k, lambda_h=lambda_h)
     heat, expected = literal(softmax(logits[0], -1), offsets[0], settings)
 
-    found = as_pixels(np.asarray(heatmaps(softmax(logits, -1), GRID, settings)[0]), GRID, SIDE)
+    found = as_pixels(np.asarray(heatmaps(softmax(logits, -1), GRID)[0]), GRID, SIDE)
     np.testing.assert_allclose(found / SIDE**2, heat, atol=1e-5)
     np.testing.assert_allclose(fuse(logits, offsets, GRID, settings)[0][0] * SIDE, expected, atol=1e-3)
 
