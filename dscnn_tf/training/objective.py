@@ -79,6 +79,6 @@ def compile_network(network: keras.Model, settings: TrainingSettings) -> None:
         optimizer,
         loss={key: losses[key] for key in network.output},
         loss_weights={key: weights[key] for key in network.output},
-        jit_compile=keras.backend.backend() == "jax",
+        jit_compile=False,
     )
     network.optimizer.build(network.trainable_weights)

@@ -9,6 +9,7 @@ import keras
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.export.info import ModelInfo, find_model
+from dscnn_tf.export.savedmodel import stored_weights
 from dscnn_tf.hub import fetch_weights
 from dscnn_tf.networks.weights import Weights, carry_over, load_imagenet
 from dscnn_tf.records.manifest import Manifest
@@ -92,6 +93,4 @@ def _described(start: str) -> Recipe:
 def _weights(start: str) -> Weights:
     if isinstance(_source(start), Run):
         return Checkpoint.read(_folder(start)).weights
-    from dscnn_tf.export.savedmodel import stored_weights  # Only this start needs TensorFlow.
-
     return stored_weights(_folder(start))
