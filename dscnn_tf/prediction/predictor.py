@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dscnn_tf.prediction.models import PoseModel
 
 _JOINT_SPAN = 0.9  # The share of a person's tight box that their joints span: feet and hands reach further.
+_MARGIN = 0.05  # Around a tight box, which gives about the margin that training leaves around the joints.
 _FARTHEST = 1e6  # No coordinate of a box, in pixels, goes beyond it.
 
 
@@ -76,18 +77,34 @@ class Predictor:
             patches = body_patch(self.model(pixels, patches)[0])
         return self._poses(pixels, patches, whole)
 
-    def detected(self, image: Image, boxes: Array, confidences: Array) -> list[Pose]:
-        """The poses of people whose tight boxes (N, 4) are known, as a detector gives them."""
-        return self._poses(image, squared(boxes, _JOINT_SPAN / FILL), boxes, confidences)
+    def detected(self, image: Image, boxes: Array, confidences: Array, margin: float = _MARGIN) -> list[Pose]:
+        """The poses of people whose tight boxes (N, 4) are known, as a detector gives them.
 
-    def _poses(
-        self, image: Image, patches: Array, boxes: Array, confidences: Array | None = None
-    ) -> list[Pose]:
+        A standing person fills little of a square patch, and a neighbour in the rest would draw joints away.
+        So the model sees padding from `margin` beyond each box, as a share of its long side.
+        """
+        poses = []
+        patches = squared(boxes, _JOINT_SPAN / FILL)
+        for box, patch, confidence in zip(boxes, patches, confidences, strict=True):
+            shown = box + margin * sizes(box).max() * np.array([-1, -1, 1, 1])
+            pixels, corner = _cut_out(image, shown if self.framing == "person" else patch)
+            (joints,), (scores,) = self.model(pixels, patch[None] - np.tile(corner, 2))
+            poses.append(Pose(joints + corner, scores, box, float(confidence)))
+        return poses
+
+    def _poses(self, image: Image, patches: Array, boxes: Array) -> list[Pose]:
         if not len(patches):
             return []
         joints, scores = self.model(image, patches)
-        overall = scores.mean(axis=1) if confidences is None else confidences
-        return [Pose(joints[n], scores[n], boxes[n], float(overall[n])) for n in range(len(boxes))]
+        return [Pose(joints[n], scores[n], boxes[n], float(scores[n].mean())) for n in range(len(boxes))]
+
+
+def _cut_out(image: Image, box: Array) -> tuple[Image, Array]:
+    """The pixels in a box, or the nearest if it lies outside, and their top left corner."""
+    size = np.array(image.shape[1::-1])
+    low = np.clip(np.floor(box[:2]), 0, size - 1).astype(int)
+    high = np.clip(np.ceil(box[2:]), low + 1, size).astype(int)
+    return np.ascontiguousarray(image[low[1] : high[1], low[0] : high[0]]), low.astype(np.float32)
 
 
 def checked_boxes(boxes: ArrayLike, name: str = "boxes") -> Array:

@@ -15,7 +15,7 @@ from dscnn_tf.skeleton import Skeleton
 _FILLS = (0.58, 0.95)  # The least and greatest share of the body patch that the joints span.
 _CUT_SIDES = (0.1, 0.06, 0.1, 0.74)  # How often a cut takes the left, top, right or bottom.
 _STOOD_UP = 0.75  # The share of those cut off who are first turned upright, as in everyday photos.
-_TRIMMED = 0.25  # The share of people shown as in a photo that was trimmed to them.
+_TRIMMED = 0.25  # The share of whole people shown as in a photo that was trimmed to them.
 _WHOLE_FRAMES = 0.35  # The share of wide views, for subjects that prediction first seeks in a whole frame.
 _EVERYTHING = np.array([-1e6, -1e6, 1e6, 1e6])
 
@@ -28,7 +28,7 @@ class View:
     joints: Array  # (L, 2); NaN if unlabelled or cut off.
     unlabelled: Array  # (L,). A joint that is cut off is known to be absent, so it is not among these.
     shown: Array  # (4,): the scene ends at this box.
-    cut: bool
+    cut: bool  # Whether scenery may stand beyond it, in place of padding.
     parts: Array  # (P, 4): the proposals that go with this body patch.
 
 
@@ -62,9 +62,11 @@ def draw_view(
                 geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan
             )
             extent = _up_to(shown, extent, geometry.bounds(joints))
-        elif subject.framing == "person" and rng.random() < _TRIMMED:
-            shown = extent + geometry.sizes(extent).max() * rng.uniform(0.05, 0.25, 4) * (-1, -1, 1, 1)
         span = max(geometry.sizes(extent).max(), example.reference)
+        if subject.framing == "person" and rng.random() < (settings.boxed if cut else _TRIMMED):
+            box = extent + span * rng.uniform(0.05, 0.25, 4) * (-1, -1, 1, 1)
+            shown = np.concatenate([np.maximum(box, shown)[:2], np.minimum(box, shown)[2:]])
+            cut = False
         patch = _around(extent, span / rng.uniform(*_FILLS), rng)
 
     scale = patch_to_crop(patch, 1)

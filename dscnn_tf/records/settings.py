@@ -18,6 +18,7 @@ class PairSettings(Settings):
     rotation: float = setting(25.0, "The usual rotation's standard deviation, in degrees.", low=0, high=180)
     tumble: float = setting(0.15, "The share of people turned by any angle at all.", low=0, high=1)
     cut_off: float = setting(0.3, "The share of people cut off by the frame or by scenery.", low=0, high=1)
+    boxed: float = setting(0.6, "The share of cut-off people with padding all around them.", low=0, high=1)
     occluders: float = setting(0.5, "The share of people with bits of others pasted on.", low=0, high=1)
     colour: float = setting(1.0, "The strength of changes in colour and sharpness.", low=0, high=2)
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
+from dscnn_tf.geometry import sizes
 from dscnn_tf.media.images import write_image
 from tests.prediction.fakes import BLUE, RED, Detector, Model, joints_of, scene
 
@@ -16,7 +17,20 @@ def test_each_detected_person_gets_a_pose_from_a_patch_with_a_margin():
     assert [pose.box.tolist() for pose in poses] == list(PEOPLE.values())
     assert [pose.score for pose in poses] == [0.99, 0.99]
     assert poses[1].joints == pytest.approx(joints_of(PEOPLE[BLUE]))
-    assert model.patches[0][0] == pytest.approx([-25, 0, 95, 120], abs=1e-4)
+    assert sizes(model.patches[0][0]) == pytest.approx([120, 120])
+
+
+def test_a_neighbour_outside_a_detected_box_is_hidden_from_the_model():
+    boxes = np.array([[70, 10, 100, 110]], np.float32)
+    (pose,) = Predictor(Model()).detected(scene({BLUE: [110, 10, 140, 110]}), boxes, np.ones(1))
+    assert pose.scores == pytest.approx(0.05)
+
+
+@given(st.integers(-400, 400), st.integers(-400, 400))
+def test_a_detected_box_anywhere_gives_joints_in_its_own_patch(x, y):
+    box = np.array([x, y, x + 30, y + 100], np.float32)
+    (pose,) = Predictor(Model()).detected(scene(), box[None], np.ones(1))
+    assert pose.joints == pytest.approx(joints_of([x - 45, y - 10, x + 75, y + 110]), abs=1e-3)
 
 
 def test_nobody_and_doubtful_people_give_an_empty_list():

@@ -73,6 +73,14 @@ def test_a_joint_that_is_cut_off_is_absent_and_one_without_a_label_is_unknown():
     assert (headless["classes"][..., 1] == UNKNOWN).all()
 
 
+def test_those_cut_off_and_boxed_show_less_of_the_scene():
+    def padding(boxed):
+        crops = drawn(dataclasses.replace(CLEAN, cut_off=1, boxed=boxed), count=30)["crop"]
+        return (crops == geometry.PADDING).all(axis=-1).mean()
+
+    assert padding(1) > padding(0) + 0.1
+
+
 @given(st.integers(0, 9999))
 def test_every_window_has_one_class_and_is_a_square_centred_in_the_crop(seed):
     batch = drawn(PairSettings(), seed, count=2)

@@ -18,6 +18,7 @@ from dscnn_tf.prediction.tracking.track import Track
 from dscnn_tf.settings import Settings, setting
 
 _STILL = 8  # The detector's interval is this many times longer while nothing changes.
+_LEEWAY = 0.15  # How far beyond their expected box, in body lengths, a person is sought in the next frame.
 _COLOUR_WEIGHT = 1.5  # What a complete change of colours counts for, in body lengths of distance.
 _NO_MATCH = 1.2  # The distance, so counted, from which a detection is of someone else.
 _SAME_POSE = 0.05  # The median distance between joints, in body lengths, of two poses of one person.
@@ -103,7 +104,8 @@ class Tracker:
     def _follow(self, image: Image, time: float) -> None:
         tracks = [track for track in self._tracks if not track.lost]
         boxes = np.array([track.expected(time) for track in tracks], np.float32).reshape(-1, 4)
-        poses = self._predictor.detected(image, boxes, np.array([track.pose.score for track in tracks]))
+        confidences = np.array([track.pose.score for track in tracks])
+        poses = self._predictor.detected(image, boxes, confidences, _LEEWAY)
         for track, pose in zip(tracks, poses, strict=True):
             track.follow(image, pose, time)
         for pair in itertools.combinations(tracks, 2):  # Where two people cross, both tracks may take one.
