@@ -1,6 +1,6 @@
 """Rebuilds the shipped models from LSP and LSP extended. The same command again resumes it.
 
-python pipelines/build_model.py --lsp=lsp --lspet=lspet [--output=dscnn_tf/models] [-- --precision=bfloat16]
+python pipelines/build_model.py --lsp=lsp --lspet=lspet [--output=dscnn_tf/models] [-- flags for both runs]
 """
 
 from pathlib import Path
@@ -19,9 +19,9 @@ def main(argv: list[str]) -> None:
     if not Path(RECORDS.value).exists():
         dscnn("preprocess", f"--data={LSP.value},{LSPET.value}", f"--output={RECORDS.value}")
     first, second = Path(RUN.value, "first"), Path(RUN.value, "second")
-    train = ("train", f"--records={RECORDS.value}", f"--flagfile={RECIPES / 'default.flags'}", *argv[1:])
-    print(dscnn(*train, f"--output={first}").output, end="")
-    further = (f"--flagfile={RECIPES / 'default_second.flags'}", f"--start={first}")
+    train = ("train", f"--records={RECORDS.value}", f"--flagfile={RECIPES / 'default.flags'}")
+    print(dscnn(*train, *argv[1:], f"--output={first}").output, end="")
+    further = (f"--flagfile={RECIPES / 'default_second.flags'}", *argv[1:], f"--start={first}", "--imagenet=")
     print(dscnn(*train, *further, f"--output={second}").output, end="")
     for name, form in (("default", "savedmodel"), ("int8", "litert")):
         target = (f"--output={Path(OUTPUT.value, name)}", f"--format={form}", "--overwrite")
