@@ -32,6 +32,11 @@ def test_int8_beats_the_papers_authors_on_lsp(data, tmp_path):
     assert figures["pcp"] >= 72
 
 
+def test_most_limb_joints_are_found_in_everyday_photos(data, tmp_path):
+    dscnn("evaluate", f"--data={data / 'coco'}", f"--output={tmp_path}")
+    assert json.loads((tmp_path / "metrics.json").read_text())["pck_everyday"] >= 60
+
+
 def test_legs_that_are_cut_off_score_low(predictor, data):
     whole, cut = [], []
     for number in range(1, 41):
