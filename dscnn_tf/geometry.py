@@ -43,6 +43,11 @@ def squared(boxes: Array, scale: float = 1.0) -> Array:
     return squares(centres(boxes), sizes(boxes).max(axis=-1) * scale)
 
 
+def grown(box: Array, margin: float) -> Array:
+    """A box (4,) with a margin all around, which is a share of its long side."""
+    return box + margin * sizes(box).max() * np.array([-1, -1, 1, 1])
+
+
 def labelled(joints: Array) -> Array:
     """Which joints have a label, (..., L)."""
     return np.asarray(np.isfinite(joints).all(axis=-1))

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.geometry import FILL, Array, Image, body_patch, sizes, squared, whole_image
+from dscnn_tf.geometry import FILL, Array, Image, body_patch, grown, sizes, squared, whole_image
+from dscnn_tf.media.crops import cut_out
 from dscnn_tf.media.images import read_image
 from dscnn_tf.prediction.detection.detector import DEFAULT, LEAST_SCORE, MIN_SCORE, Detector, LazyDetr
 from dscnn_tf.prediction.pose import Pose
@@ -86,8 +87,8 @@ class Predictor:
         poses = []
         patches = squared(boxes, _JOINT_SPAN / FILL)
         for box, patch, confidence in zip(boxes, patches, confidences, strict=True):
-            shown = box + margin * sizes(box).max() * np.array([-1, -1, 1, 1])
-            pixels, corner = _cut_out(image, shown if self.framing == "person" else patch)
+            view, low = cut_out(image, grown(box, margin) if self.framing == "person" else patch)
+            pixels, corner = np.ascontiguousarray(view), low.astype(np.float32)
             (joints,), (scores,) = self.model(pixels, patch[None] - np.tile(corner, 2))
             poses.append(Pose(joints + corner, scores, box, float(confidence)))
         return poses
@@ -97,14 +98,6 @@ class Predictor:
             return []
         joints, scores = self.model(image, patches)
         return [Pose(joints[n], scores[n], boxes[n], float(scores[n].mean())) for n in range(len(boxes))]
-
-
-def _cut_out(image: Image, box: Array) -> tuple[Image, Array]:
-    """The pixels in a box, or the nearest if it lies outside, and their top left corner."""
-    size = np.array(image.shape[1::-1])
-    low = np.clip(np.floor(box[:2]), 0, size - 1).astype(int)
-    high = np.clip(np.ceil(box[2:]), low + 1, size).astype(int)
-    return np.ascontiguousarray(image[low[1] : high[1], low[0] : high[0]]), low.astype(np.float32)
 
 
 def checked_boxes(boxes: ArrayLike, name: str = "boxes") -> Array:

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
-from dscnn_tf.geometry import sizes
 from dscnn_tf.media.images import write_image
 from tests.prediction.fakes import BLUE, RED, Detector, Model, joints_of, scene
 
@@ -17,7 +16,8 @@ def test_each_detected_person_gets_a_pose_from_a_patch_with_a_margin():
     assert [pose.box.tolist() for pose in poses] == list(PEOPLE.values())
     assert [pose.score for pose in poses] == [0.99, 0.99]
     assert poses[1].joints == pytest.approx(joints_of(PEOPLE[BLUE]))
-    assert sizes(model.patches[0][0]) == pytest.approx([120, 120])
+    corner = [15, 5, 15, 5]  # Of the pixels that the model is shown.
+    assert model.patches[0][0] + corner == pytest.approx([-25, 0, 95, 120], abs=1e-4)
 
 
 def test_a_neighbour_outside_a_detected_box_is_hidden_from_the_model():

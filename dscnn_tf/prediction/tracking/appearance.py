@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from dscnn_tf.geometry import Array, Image, centres, sizes
+from dscnn_tf.geometry import Array, Image, centres, grown, sizes
 
 _THUMBNAIL = 96  # Its long side.
 _CHANGED_LEVEL = 25  # Of 255: above noise, compression and a drifting exposure.
@@ -35,8 +35,7 @@ class Scene:
         self._pixels = self._thumbnail(image)
         self._watched = np.ones(self._pixels.shape[:2], bool)
         for box in boxes:
-            margin = 0.1 * sizes(box).max() * np.array([-1, -1, 1, 1])
-            x0, y0, x1, y1 = np.maximum(np.round((box + margin) * self._scale), 0).astype(int)
+            x0, y0, x1, y1 = np.maximum(np.round(grown(box, 0.1) * self._scale), 0).astype(int)
             self._watched[y0:y1, x0:x1] = False
 
     def changed(self, image: Image) -> bool:
