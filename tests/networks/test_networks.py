@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from dscnn_tf.errors import InputError
 from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.networks.build import build_network
+from dscnn_tf.networks.layers import FusedNormalization
 from dscnn_tf.networks.sampling import SampleWindows
 from dscnn_tf.networks.settings import NetworkSettings
 from dscnn_tf.networks.weights import carry_over, fold, get_weights, load_imagenet, set_weights
@@ -65,6 +67,22 @@ def test_folding_and_the_grid_form_change_nothing(changes):
     expected, found = network(INPUTS), quick({"crop": CROPS})
     for key in ("logits", "offsets"):
         np.testing.assert_allclose(found[key], expected[key], atol=1e-4 * np.abs(expected[key]).max())
+
+
+@pytest.mark.parametrize(("policy", "tolerance"), [("float32", 1e-5), ("mixed_bfloat16", 0.02)])
+@pytest.mark.parametrize("trainable", [True, False])
+def test_fused_normalisation_is_keras_own(policy, tolerance, trainable):
+    maps = np.random.default_rng(0).normal(1, 2, (2, 2, 3, 4)).astype(np.float32)
+
+    def outcome(kind):
+        layer = kind(momentum=0.5, dtype=policy, trainable=trainable)
+        outputs = [keras.ops.cast(layer(maps, training=training), "float32") for training in (True, False)]
+        return [*outputs, *layer.get_weights()]
+
+    for found, expected in zip(
+        outcome(FusedNormalization), outcome(keras.layers.BatchNormalization), strict=True
+    ):
+        np.testing.assert_allclose(found, expected, atol=tolerance, rtol=tolerance)
 
 
 @given(st.floats(0.1, 0.5), st.floats(0.1, 0.5), st.floats(0.05, 0.3))
