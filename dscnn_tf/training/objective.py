@@ -6,6 +6,7 @@ from keras import ops
 
 from dscnn_tf.networks.layers import Tensor
 from dscnn_tf.records.pairs import UNKNOWN
+from dscnn_tf.training.muon import Muon
 from dscnn_tf.training.recipe import TrainingSettings
 
 _WARM_UP = 0.04  # The share of a run in which the learning rate rises.
@@ -66,11 +67,12 @@ def learning_rates(settings: TrainingSettings) -> keras.optimizers.schedules.Lea
 
 def compile_network(network: keras.Model, settings: TrainingSettings) -> None:
     options = {"learning_rate": learning_rates(settings), "weight_decay": settings.weight_decay}
-    optimizer = (
-        keras.optimizers.AdamW(**options, beta_2=0.99)
-        if settings.optimizer == "adamw"
-        else keras.optimizers.SGD(**options, momentum=0.9)
-    )
+    if settings.optimizer == "muon":
+        optimizer = Muon(network.compute_dtype, **options, beta_2=0.99)
+    elif settings.optimizer == "adamw":
+        optimizer = keras.optimizers.AdamW(**options, beta_2=0.99)
+    else:
+        optimizer = keras.optimizers.SGD(**options, momentum=0.9)
     optimizer.exclude_from_weight_decay([v for v in network.trainable_weights if v.name != "kernel"])
     localisation = absolute_loss if settings.localisation == "absolute" else squared_loss
     losses = {"logits": detection_loss, "offsets": localisation, "dense": dense_loss}

@@ -23,7 +23,9 @@ class TrainingSettings(Settings):
         "",
         "The backbone's ImageNet weights, a safetensors file or a hub repository. ResNets default to timm's.",
     )
-    optimizer: str = setting("adamw", "The optimiser; sgd has a momentum of 0.9.", of=("adamw", "sgd"))
+    optimizer: str = setting(
+        "adamw", "The optimiser; muon and sgd have a momentum of 0.9.", of=("adamw", "muon", "sgd")
+    )
     learning_rate: float = setting(1e-3, "The greatest learning rate.", low=0, high=10)
     schedule: str = setting(
         "cosine", "A warm-up and a cosine, or a tenth after each third of the run.", of=("cosine", "stepped")

@@ -29,6 +29,11 @@ def assert_alike(folder, expected, tolerance):
         np.testing.assert_allclose(found.weights[name], value, atol=tolerance, rtol=tolerance, err_msg=name)
 
 
+def curve(run, tag):
+    events = EventAccumulator(str(run / "logs"), {"tensors": 0}).Reload().Tensors(tag)
+    return [np.frombuffer(event.tensor_proto.tensor_content, np.float32)[0] for event in events]
+
+
 def kill_after_a_checkpoint(process, folder):
     while process.poll() is None and not (folder / CHECKPOINT).exists():
         time.sleep(0.01)
@@ -39,22 +44,17 @@ def kill_after_a_checkpoint(process, folder):
 
 
 def test_tensorboard_shows_the_network_learning(trained):
-    events = EventAccumulator(str(trained / "logs"), {"tensors": 0}).Reload()
-
-    def curve(tag):
-        return [
-            np.frombuffer(event.tensor_proto.tensor_content, np.float32)[0] for event in events.Tensors(tag)
-        ]
-
+    events = EventAccumulator(str(trained / "logs")).Reload()
     assert {"learning_rate", "validation/poses", "validation/heatmaps"} <= set(events.Tags()["tensors"])
     for loss in ("total", "detection", "localisation", "dense"):
-        assert curve(f"loss/{loss}")[-1] < 0.7 * curve(f"loss/{loss}")[0]
-    assert curve("validation/pck")[-1] > 80
+        assert curve(trained, f"loss/{loss}")[-1] < 0.7 * curve(trained, f"loss/{loss}")[0]
+    assert curve(trained, "validation/pck")[-1] > 80
 
 
-def test_a_killed_run_resumes_to_the_same_weights(records, tmp_path):
+@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
+def test_a_killed_run_resumes_to_the_same_weights(records, tmp_path, optimizer):
     def command(name):
-        flags = (*TINY, f"--steps={STEPS}", "--save_every=4", "--validate=0")
+        flags = (*TINY, f"--steps={STEPS}", "--save_every=4", "--validate=0", f"--optimizer={optimizer}")
         return "train", f"--records={records}", f"--output={tmp_path / name}", *flags
 
     dscnn(*command("whole"))
@@ -76,6 +76,12 @@ def test_two_logical_devices_match_one(records, alone, tmp_path):
         )
     )
     assert_alike(tmp_path, alone, 1e-3)
+
+
+def test_muon_learns_on_two_logical_devices(records, tmp_path):
+    flags = ("--steps=100", "--optimizer=muon", "--learning_rate=0.008", "--cpu_devices=2")
+    finish(start("train", f"--records={records}", f"--output={tmp_path}", *TINY, *flags))
+    assert curve(tmp_path, "validation/pck")[-1] > 80
 
 
 def test_two_workers_match_one_and_resume_after_one_is_killed(records, alone, tmp_path):

@@ -1,0 +1,57 @@
+"""Muon (Jordan et al., 2024): momentum, with each kernel's update made orthogonal."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+from keras import ops
+
+from dscnn_tf.networks.layers import Tensor
+
+_MOMENTUM = 0.9
+_ADAM_SIZE = 0.2  # The usual root mean square of AdamW's update, so that both take one learning rate.
+_OUTPUTS = ("detection", "localisation", "dense", "f6_place")
+_QUINTIC = 3.4445, -4.775, 2.0315  # Four rounds of it take any value from 0.005 to 1 to between 0.6 and 1.3.
+_ROUNDS = 4
+
+
+def orthogonal(matrix: Tensor) -> Tensor:
+    """Brings the singular values of a matrix whose norm is 1 near to 1, by Newton-Schulz iteration."""
+    if matrix.shape[0] < matrix.shape[1]:
+        return ops.transpose(orthogonal(ops.transpose(matrix)))
+    a, b, c = _QUINTIC
+    for _ in range(_ROUNDS):
+        gram = ops.matmul(ops.transpose(matrix), matrix)
+        factor = b * gram + c * ops.matmul(gram, gram) + a * ops.eye(gram.shape[0], dtype=gram.dtype)
+        matrix = ops.matmul(matrix, factor)
+    return matrix
+
+
+class Muon(keras.optimizers.AdamW):
+    """Keras's own Muon leaves convolutions to AdamW. This one leaves only vectors and the output layers."""
+
+    def __init__(self, compute_dtype: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.compute_dtype = compute_dtype
+
+    def build(self, variables: Sequence[keras.Variable]) -> None:
+        super().build(variables)
+        self._hidden = {
+            self._get_variable_index(v)
+            for v in variables
+            if v.name == "kernel" and v.path.split("/")[-2] not in _OUTPUTS
+        }
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+        index = self._get_variable_index(variable)
+        if index not in self._hidden:
+            super().update_step(gradient, variable, learning_rate)
+            return
+        momentum = _MOMENTUM * self._momentums[index] + gradient
+        self.assign(self._momentums[index], momentum)
+        ahead = ops.reshape(_MOMENTUM * momentum + gradient, (-1, variable.shape[-1]))
+        unit = ahead * ops.rsqrt(ops.sum(ops.square(ahead)) + 1e-30)
+        update = ops.cast(orthogonal(ops.cast(unit, self.compute_dtype)), variable.dtype)
+        size = learning_rate * (_ADAM_SIZE * math.sqrt(max(ahead.shape)))
+        self.assign_sub(variable, size * ops.reshape(update, variable.shape))
