@@ -7,8 +7,7 @@ import tempfile
 from pathlib import Path
 
 from absl import app, flags
-from commands import dscnn
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from commands import curve, dscnn
 
 DATA = flags.DEFINE_string("data", None, "As for dscnn preprocess.", required=True)
 LIMITS = flags.DEFINE_list("limits", "1000,0", "The sizes to preprocess, as --limit; 0 is everyone.")
@@ -29,8 +28,8 @@ def main(argv: list[str]) -> None:
 
         length = (f"--steps={_STEPS}", f"--batch_size={_BATCH}", f"--save_every={_STEPS}")
         usage = dscnn("train", f"--records={records}", f"--output={run}", *length, *argv[1:])
-        first, *_, last = EventAccumulator(str(run / "logs"), {"tensors": 0}).Reload().Tensors("loss/total")
-        speed = (last.step - first.step) * _BATCH / (last.wall_time - first.wall_time)
+        first, *_, last = curve(run, "loss/total")
+        speed = (last.step - first.step) * _BATCH / (last.seconds - first.seconds)
         print(f"train: {speed:.1f} people/s, peak {usage.peak_mb} MB")
 
 

@@ -1,4 +1,4 @@
-"""What the scripts here share: running a command in a process of its own, and measuring it."""
+"""What the scripts here share: running a command in a process of its own, and reading what it did."""
 
 import os
 import subprocess
@@ -6,6 +6,8 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -15,6 +17,13 @@ class Usage:
     seconds: float
     peak_mb: int
     output: str
+
+
+@dataclass(frozen=True)
+class Point:
+    step: int
+    seconds: float
+    value: float
 
 
 def measure(*command: object) -> Usage:
@@ -31,3 +40,19 @@ def measure(*command: object) -> Usage:
 
 def dscnn(*arguments: object) -> Usage:
     return measure(sys.executable, "-m", "dscnn_tf", *arguments)
+
+
+def curve(run: Path, tag: str) -> list[Point]:
+    """One of a run's TensorBoard scalars."""
+    # Imported late, since a command's peak memory is at least that of the script that starts it.
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    events = EventAccumulator(str(run / "logs"), {"tensors": 0}).Reload().Tensors(tag)
+    return [
+        Point(
+            event.step,
+            event.wall_time,
+            float(np.frombuffer(event.tensor_proto.tensor_content, np.float32)[0]),
+        )
+        for event in events
+    ]

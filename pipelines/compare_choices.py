@@ -1,0 +1,36 @@
+"""What each choice is worth: trains `fast` for equal steps with one flag changed, and validates each run.
+
+python pipelines/compare_choices.py --records=records/lsp --output=runs/choices [-- flags for every run]
+
+The same command again resumes it.
+"""
+
+from pathlib import Path
+
+from absl import app, flags
+from commands import RECIPES, curve, dscnn
+
+from dscnn_tf.evaluation.tables import Table
+
+RECORDS = flags.DEFINE_string("records", None, "The records to train and validate on.", required=True)
+OUTPUT = flags.DEFINE_string("output", None, "The folder for the runs.", required=True)
+CHANGES = flags.DEFINE_list(
+    "changes",
+    "seed=1,sources=part,sources=body,proposals=0,dense_loss=0,attention=0,optimizer=adamw,learning_rate=0.002",
+    "Flags of dscnn train, each tried alone.",
+)
+
+
+def main(argv: list[str]) -> None:
+    recipes = [f"--flagfile={RECIPES / name}.flags" for name in ("default", "trial")]
+    runs = {"unchanged": []} | {change: [f"--{change}"] for change in CHANGES.value}
+    rows = []
+    for name, changed in runs.items():
+        run = Path(OUTPUT.value, name)
+        dscnn("train", f"--records={RECORDS.value}", f"--output={run}", *recipes, *argv[1:], *changed)
+        rows.append([name, f"{curve(run, 'validation/pck')[-1].value:.1f}"])
+    print(Table(["Run", "Validation PCK@0.2"], rows).markdown())
+
+
+if __name__ == "__main__":
+    app.run(main)
