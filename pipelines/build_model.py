@@ -15,19 +15,34 @@ RUN = flags.DEFINE_string("run", "runs/default", "The folder of the three traini
 OUTPUT = flags.DEFINE_string("output", "out/models", "Where `default` and `int8` go, replacing earlier ones.")
 
 
+def export(run: Path, output: Path, form: str = "savedmodel") -> None:
+    print(
+        dscnn("export", f"--run={run}", f"--output={output}", f"--format={form}", "--overwrite").output,
+        end="",
+    )
+
+
 def main(argv: list[str]) -> None:
+    def train(name: str, start: Path | None = None) -> Path:
+        run = Path(RUN.value, name)
+        settings = [f"--flagfile={RECIPES}/default.flags", *argv[1:]]
+        if start:
+            settings += [
+                f"--flagfile={RECIPES}/default_{name}.flags",
+                *argv[1:],
+                f"--start={start}",
+                "--imagenet=",
+            ]
+        print(dscnn("train", f"--records={RECORDS.value}", *settings, f"--output={run}").output, end="")
+        return run
+
     if not Path(RECORDS.value).exists():
         dscnn("preprocess", f"--data={LSP.value},{LSPET.value}", f"--output={RECORDS.value}")
-    train = ("train", f"--records={RECORDS.value}", f"--flagfile={RECIPES / 'default.flags'}")
-    run = Path(RUN.value, "first")
-    print(dscnn(*train, *argv[1:], f"--output={run}").output, end="")
-    for name in ("second", "third"):
-        further = (f"--flagfile={RECIPES}/default_{name}.flags", *argv[1:], f"--start={run}", "--imagenet=")
-        run = run.with_name(name)
-        print(dscnn(*train, *further, f"--output={run}").output, end="")
-    for name, form in (("default", "savedmodel"), ("int8", "litert")):
-        target = (f"--output={Path(OUTPUT.value, name)}", f"--format={form}", "--overwrite")
-        print(dscnn("export", f"--run={run}", *target).output, end="")
+    rounded = Path(RUN.value, "second_model")
+    export(train("second", train("first")), rounded)
+    last = train("third", rounded)
+    export(last, Path(OUTPUT.value, "default"))
+    export(last, Path(OUTPUT.value, "int8"), "litert")
 
 
 if __name__ == "__main__":
