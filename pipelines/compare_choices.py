@@ -23,7 +23,7 @@ CHANGES = flags.DEFINE_list(
 
 def main(argv: list[str]) -> None:
     recipes = [f"--flagfile={RECIPES / name}.flags" for name in ("default", "trial")]
-    runs = {"unchanged": []} | {change: [f"--{change}"] for change in CHANGES.value}
+    runs: dict[str, list[str]] = {"unchanged": []} | {change: [f"--{change}"] for change in CHANGES.value}
     rows = []
     for name, changed in runs.items():
         run = Path(OUTPUT.value, name)

@@ -34,7 +34,7 @@ def fuse(logits: Tensor, offsets: Tensor, grid: Grid, settings: FusionSettings) 
     A joint for which no window qualifies takes its best window. A score is the greatest likelihood among the
     windows that placed the joint.
     """
-    likelihoods = ops.softmax(logits, axis=-1)
+    likelihoods = _softmax(logits)
     each = likelihoods[..., 1:]
     count = each.shape[-1]
     kth = ops.top_k(each, min(settings.k, count))[0][..., -1:]
@@ -61,6 +61,12 @@ def as_pixels(heat: Array, grid: Grid, side: int) -> Array:
     """`heatmaps` (..., C, C) as images (..., side, side) of the crop."""
     cells = grid.cells(side)
     return heat[..., cells[:, None], cells]
+
+
+def _softmax(logits: Tensor) -> Tensor:
+    """Spelt out, since LiteRT's quantiser rounds its softmax op's result to 256ths, even among float ops."""
+    powers = ops.exp(logits - ops.max(logits, axis=-1, keepdims=True))
+    return powers * ops.reciprocal(ops.sum(powers, axis=-1, keepdims=True))
 
 
 def _true(condition: Tensor) -> Tensor:
