@@ -19,7 +19,16 @@ from dscnn_tf.labels.load import load_labels
 DATA = flags.DEFINE_string("data", None, "LSP's folder.", required=True)
 MODELS = flags.DEFINE_list("models", "default,int8", "Shipped models, or exported folders.")
 MEDIAPIPE = flags.DEFINE_string("mediapipe", None, "The Python of an environment that has MediaPipe.")
-_HEADER = ["Model", "PCK@0.2", "12 limb joints", "Strict PCP", "Median ms", "Start-up s", "Peak MB"]
+_HEADER = [
+    "Model",
+    "PCK@0.2",
+    "12 limb joints",
+    "Strict PCP",
+    "Median ms",
+    "Mean ms",
+    "Start-up s",
+    "Peak MB",
+]
 
 
 def main(_: list[str]) -> None:
@@ -37,7 +46,8 @@ def main(_: list[str]) -> None:
             count = result["joints"].shape[1]
             scores = score_poses(result["joints"], lsp, names=lsp.skeleton.joints[:count])
             pck, pcp = (f"{scores[key]:.2f}" if count == len(lsp.skeleton) else "-" for key in ("pck", "pcp"))
-            times = f"{1000 * np.median(result['seconds']):.1f}", f"{result['start_up']:.1f}"
+            milliseconds = 1000 * result["seconds"]
+            times = (f"{t:.1f}" for t in (np.median(milliseconds), milliseconds.mean(), result["start_up"]))
             rows.append([name, pck, f"{scores['pck_limb_joints']:.2f}", pcp, *times, str(usage.peak_mb)])
     print(Table(_HEADER, rows).markdown())
 

@@ -26,6 +26,14 @@ def define(values: flags.FlagValues) -> None:
         lower_bound=0,
         flag_values=values,
     )
+    flags.DEFINE_float(
+        "second_look",
+        0,
+        "A person with a joint that scores no more than this is also read mirrored: 0 never, 1 always.",
+        lower_bound=0,
+        upper_bound=1,
+        flag_values=values,
+    )
     flags.DEFINE_bool("overwrite", False, "Replace an earlier model in that folder.", flag_values=values)
     define_settings(values, FusionSettings)
 
@@ -40,7 +48,7 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
     trained, checkpoint = Run.read(folder), Checkpoint.read(folder)
     trained = dataclasses.replace(trained, recipe=trained.recipe.but(**given(values, FusionSettings)))
     records = Path(values.records).expanduser() if values.records else (folder / trained.records).resolve()
-    moved = export(trained, checkpoint, output, values.format, records, values.overwrite)
+    moved = export(trained, checkpoint, output, values.format, records, values.overwrite, values.second_look)
     print(
         f"{output}: the network at step {checkpoint.step} of {trained.recipe.training.steps}. "
         f"Its outputs differ from the trained ones by {moved:.2%}."

@@ -18,6 +18,7 @@ from dscnn_tf.export.info import LITERT_FILE, MODEL, ModelInfo
 from dscnn_tf.export.litert import to_litert
 from dscnn_tf.export.savedmodel import open_savedmodel, write_savedmodel
 from dscnn_tf.fusion.fuse import fuse
+from dscnn_tf.fusion.mirror import SecondLook
 from dscnn_tf.geometry import Array
 from dscnn_tf.networks.weights import Weights, set_weights
 from dscnn_tf.records.manifest import open_records
@@ -39,17 +40,30 @@ class Answer:
     logits: Array
     offsets: Array
     joints: Array | None = None  # In units of the crop's side.
+    mirror: SecondLook | None = None  # If the joints are of one person, whose two looks are the crops.
 
 
 def export(
-    run: Run, checkpoint: Checkpoint, output: Path, form: str, records: Path, overwrite: bool = False
+    run: Run,
+    checkpoint: Checkpoint,
+    output: Path,
+    form: str,
+    records: Path,
+    overwrite: bool = False,
+    second_look: float = 0,
 ) -> float:
     """Writes the model, and returns how far it strays from the network. Only LiteRT reads the `records`."""
-    info = ModelInfo(form, run.subject, run.recipe, checkpoint.step)
+    info = ModelInfo(form, run.subject, run.recipe, checkpoint.step, second_look)
     require(
         form == "savedmodel" or run.recipe.network.architecture == "fast",
         "--format=litert: takes only the `fast` network. Export `paper` as a SavedModel.",
     )
+    if second_look:
+        require(run.recipe.network.architecture == "fast", "--second_look: takes only the `fast` network.")
+        require(
+            run.recipe.pairs.mirror and info.skeleton.flip_pairs,
+            "--second_look: the run never saw a mirrored subject. It needs flip pairs and --mirror.",
+        )
     with new_folder(output, _FILES, overwrite) as folder:
         if form == "savedmodel":
             answer = _savedmodel(info, checkpoint.weights, folder)
@@ -77,8 +91,10 @@ def _difference(run: Run, weights: Weights, answer: Answer) -> float:
         for error in (np.abs(found - expected), np.abs(answer.offsets - trained["offsets"]).max(axis=-1))
     ]
     if answer.joints is not None:  # The median, since rounding can tip a close choice between windows.
-        fused = fuse(answer.logits, answer.offsets, run.grid(), run.recipe.fusion)[0]
-        errors.append(np.median(np.abs(answer.joints - np.asarray(fused))))
+        fused, scores = map(np.asarray, fuse(answer.logits, answer.offsets, run.grid(), run.recipe.fusion))
+        if answer.mirror:
+            fused = answer.mirror.merge((fused[:1], scores[:1]), (fused[1:], scores[1:]))[0]
+        errors.append(np.median(np.abs(answer.joints - fused)))
     return float(np.max(errors))
 
 
@@ -88,12 +104,14 @@ def _savedmodel(info: ModelInfo, weights: Weights, folder: Path) -> Answer:
     blotches = np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8)
     scene = {"image": cv2.resize(blotches, (200, 200)), "boxes": tf.constant([[0.0, 0, 200, 200]])}
     crops, chunk = model.signatures["crop"](**scene)["crops"], info.chunks // 3
+    if mirror := info.mirror():
+        crops = tf.concat([crops, crops[:, :, ::-1]], 0)
     scored = model.signatures["score"](crops=crops, chunk=tf.constant(chunk))
     joints = (
         model.signatures["serving_default"](**scene)["joints"].numpy() / 200 if info.chunks == 1 else None
     )
     windows = slice(chunk * info.chunk, (chunk + 1) * info.chunk)
-    return Answer(crops.numpy(), windows, scored["logits"].numpy(), scored["offsets"].numpy(), joints)
+    return Answer(crops.numpy(), windows, scored["logits"].numpy(), scored["offsets"].numpy(), joints, mirror)
 
 
 def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> Answer:
@@ -112,5 +130,5 @@ def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> A
     with quiet():
         model = Interpreter(str(folder / LITERT_FILE)).get_signature_runner()
         found = [model(crop=crop[None]) for crop in crops[:8]]
-    outputs = (np.concatenate([one[name] for one in found]) for name in ("logits", "offsets", "joints"))
-    return Answer(crops[:8], slice(None), *outputs)
+    outputs = {name: np.concatenate([one[name] for one in found]) for name in found[0]}
+    return Answer(crops[:8], slice(None), outputs["logits"], outputs["offsets"], outputs["joints"])

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from dscnn_tf.export.info import ModelInfo
 from dscnn_tf.fusion.fuse import fuse, heatmaps
+from dscnn_tf.fusion.mirror import Look
 from dscnn_tf.geometry import PADDING
 from dscnn_tf.networks.build import build_network
 from dscnn_tf.networks.weights import Weights, fold, name_of
@@ -50,9 +51,7 @@ def pose_module(
 
     @tf.function(input_signature=[logits, offsets, boxes], autograph=False)
     def place(logits: tf.Tensor, offsets: tf.Tensor, boxes: tf.Tensor) -> Tensors:
-        points, scores = fuse(logits, offsets, grid, info.recipe.fusion)
-        corner, length = _square(boxes)
-        return {"joints": corner[:, None] + points * length[:, None], "scores": scores}
+        return _placed(fuse(logits, offsets, grid, info.recipe.fusion), boxes)
 
     @tf.function(input_signature=[logits], autograph=False)
     def heat(logits: tf.Tensor) -> Tensors:
@@ -79,13 +78,19 @@ def pose_module(
         count = tf.shape(boxes)[0]
         some = tf.pad(boxes, [[0, tf.maximum(1 - count, 0)], [0, 0]])  # Not every op takes an empty batch.
         people = crop(image, some)["crops"]
+        if mirror := info.mirror():  # Everyone is read twice: a branch would hold the weights twice.
+            people = tf.concat([people, tf.reverse(people, [2])], 0)
         each = {spec.name: tf.TensorSpec([None, *spec.shape[2:]]) for spec in (logits, offsets)}
         scored = (
             score(people, 0)
             if fast
             else tf.map_fn(in_chunks, people, fn_output_signature=each, parallel_iterations=1)
         )
-        return {name: value[:count] for name, value in place(**scored, boxes=some).items()}
+        look = fuse(scored["logits"], scored["offsets"], grid, info.recipe.fusion)
+        if mirror:
+            first, second = zip(*(tf.split(part, 2) for part in look), strict=True)
+            look = mirror.merge(first, second, tf.experimental.numpy)
+        return {name: value[:count] for name, value in _placed(look, some).items()}
 
     functions = {
         "serving_default": poses,
@@ -103,6 +108,11 @@ def _call(network: keras.Model, weights: Tensors, inputs: Tensors) -> Tensors:
     values = [(variable, folded[name_of(variable)]) for variable in network.weights]
     with keras.StatelessScope(values):
         return network(inputs)
+
+
+def _placed(look: Look, boxes: tf.Tensor) -> Tensors:
+    corner, length = _square(boxes)
+    return {"joints": corner[:, None] + look[0] * length[:, None], "scores": look[1]}
 
 
 def _square(boxes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

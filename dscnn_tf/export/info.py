@@ -6,6 +6,7 @@ from typing import Any
 
 from dscnn_tf.artifacts import Format
 from dscnn_tf.fusion.grid import Grid
+from dscnn_tf.fusion.mirror import SecondLook
 from dscnn_tf.labels.dataset import Framing
 from dscnn_tf.records.manifest import SMALL_SUBJECT, Subject
 from dscnn_tf.skeleton import Skeleton
@@ -23,6 +24,7 @@ class ModelInfo:
     subject: Subject
     recipe: Recipe
     step: int
+    second_look: float = 0  # A person with a joint that scores no more is also read mirrored; 0 for never.
 
     @property
     def skeleton(self) -> Skeleton:
@@ -39,6 +41,10 @@ class ModelInfo:
 
     def grid(self) -> Grid:
         return self.recipe.network.grid(self.recipe.fusion, self.subject.reference_ratio)
+
+    def mirror(self) -> SecondLook | None:
+        look = SecondLook(self.second_look, self.skeleton.mirrored(), self.subject.reference_ratio)
+        return look if self.second_look else None
 
     @property
     def chunk(self) -> int:
@@ -59,7 +65,9 @@ class ModelInfo:
     def read(cls, folder: Path) -> "ModelInfo":
         def parse(content: dict[str, Any]) -> "ModelInfo":
             subject, recipe = Subject.from_json(content["subject"]), Recipe.of(**content["recipe"])
-            return cls(content["format"], subject, recipe, content["step"])
+            return cls(
+                content["format"], subject, recipe, content["step"], float(content.get("second_look", 0))
+            )
 
         return MODEL.read(folder, parse)
 

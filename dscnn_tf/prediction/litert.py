@@ -4,6 +4,7 @@ import os
 import threading
 from pathlib import Path
 
+import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
@@ -11,6 +12,7 @@ from dscnn_tf import geometry
 from dscnn_tf.backend import quiet
 from dscnn_tf.errors import InputError
 from dscnn_tf.export.info import LITERT_FILE, ModelInfo
+from dscnn_tf.fusion.mirror import Look
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media.crops import crop
 
@@ -20,6 +22,7 @@ _THREADS = 2
 class LiteModel:
     def __init__(self, folder: Path, info: ModelInfo) -> None:
         self.info = info
+        self._mirror = info.mirror()
         self._lock = threading.Lock()  # An interpreter has one set of buffers.
         file, threads = folder / LITERT_FILE, min(_THREADS, os.cpu_count() or 1)
         try:
@@ -32,8 +35,17 @@ class LiteModel:
 
     def __call__(self, image: Image, boxes: Array) -> tuple[Array, Array]:
         squares = geometry.squared(np.asarray(boxes, np.float32))
-        crops = [crop(image, square, self.info.recipe.network.crop_size) for square in squares]
-        with self._lock:
-            found = [self._run(crop=pixels[None]) for pixels in crops]
-        joints, scores = (np.concatenate([part[name] for part in found]) for name in ("joints", "scores"))
+        found = [self._pose(crop(image, square, self.info.recipe.network.crop_size)) for square in squares]
+        joints, scores = map(np.concatenate, zip(*found, strict=True))
         return geometry.from_patch_frame(joints - 0.5, squares), scores
+
+    def _pose(self, pixels: Image) -> Look:
+        first = self._look(pixels)
+        if self._mirror and self._mirror.wanted(first[1]).any():
+            return self._mirror.merge(first, self._look(cv2.flip(pixels, 1)))
+        return first
+
+    def _look(self, pixels: Array) -> Look:
+        with self._lock:
+            found = self._run(crop=pixels[None])
+        return found["joints"], found["scores"]

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 import subprocess
@@ -7,14 +8,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
 from dscnn_tf.export import exporter, graph
-from dscnn_tf.export.info import MODEL, find_model
+from dscnn_tf.export.info import MODEL, ModelInfo, find_model
+from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import PADDING
 from dscnn_tf.media import crops
+from dscnn_tf.training.runs import Run
 from tests.synthetic import creature, dscnn, refusal
 
 RECIPES = Path(__file__).parents[2] / "pipelines" / "recipes"
@@ -69,6 +73,25 @@ def test_both_formats_find_the_joints_anywhere_in_a_photo(exported, int8):
         assert empty[0].scores.mean() < 0.3 < pose.scores.min()
 
 
+@pytest.mark.parametrize("form", ["savedmodel", "litert"])
+def test_a_second_look_gives_a_mirrored_photo_the_mirrored_pose(trained, records, tmp_path, form):
+    """Snout and tail are named a pair, which the network never learnt: one look would keep their names."""
+    folder, run = shutil.copytree(trained, tmp_path / "run"), Run.read(trained)
+    skeleton = dataclasses.replace(run.subject.skeleton, flip_pairs=((0, 2),))
+    dataclasses.replace(run, subject=dataclasses.replace(run.subject, skeleton=skeleton)).write(folder)
+    flags = f"--run={folder}", f"--records={records}", f"--format={form}", "--second_look=1"
+    dscnn("export", f"--output={tmp_path / 'model'}", *flags)
+    predictor = Predictor.load(tmp_path / "model")
+    (_, pose), (mirrored,) = predictor(IMAGE, [[0, 0, 9, 9], *BOX]), predictor(IMAGE[:, ::-1], BOX)
+    np.testing.assert_allclose(mirrored.joints[::-1] * (-1, 1) + (96, 0), pose.joints, atol=1)
+    assert np.linalg.norm(pose.joints[1] - TRUTH[1]) < 4
+
+
+def test_a_second_look_is_refused_for_a_subject_without_sides(trained, tmp_path, capsys):
+    flags = f"--run={trained}", f"--output={tmp_path / 'model'}"
+    assert "flip pairs" in refusal(capsys, "export", *flags, "--second_look=0.4")
+
+
 def test_the_savedmodel_needs_nothing_of_this_package(exported, tmp_path):
     np.save(tmp_path / "image.npy", IMAGE)
     printed = python(f"""
@@ -81,6 +104,14 @@ assert "dscnn_tf" not in sys.modules""").stdout
     np.testing.assert_allclose(
         json.loads(printed)[0], Predictor.load(exported)(IMAGE, BOX)[0].joints, atol=1e-4
     )
+
+
+def test_int8_fuses_its_windows_without_rounding(int8):
+    info, model = ModelInfo.read(int8), Interpreter(str(int8 / "model.tflite")).get_signature_runner()
+    found = model(crop=crops.crop(IMAGE, np.float32(BOX[0]), 64)[None])
+    joints, scores = fuse(found["logits"], found["offsets"], info.grid(), info.recipe.fusion)
+    np.testing.assert_allclose(found["scores"], scores, atol=1e-5)
+    np.testing.assert_allclose(found["joints"], joints, atol=1e-5)
 
 
 def test_int8_runs_quietly_without_tensorflow(int8):
