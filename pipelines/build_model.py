@@ -15,34 +15,25 @@ RUN = flags.DEFINE_string("run", "runs/default", "The folder of the three traini
 OUTPUT = flags.DEFINE_string("output", "out/models", "Where `default` and `int8` go, replacing earlier ones.")
 
 
-def export(run: Path, output: Path, form: str = "savedmodel") -> None:
-    print(
-        dscnn("export", f"--run={run}", f"--output={output}", f"--format={form}", "--overwrite").output,
-        end="",
-    )
-
-
 def main(argv: list[str]) -> None:
     def train(name: str, start: Path | None = None) -> Path:
         run = Path(RUN.value, name)
-        settings = [f"--flagfile={RECIPES}/default.flags", *argv[1:]]
-        if start:
-            settings += [
-                f"--flagfile={RECIPES}/default_{name}.flags",
-                *argv[1:],
-                f"--start={start}",
-                "--imagenet=",
-            ]
+        recipes = ["default", f"default_{name}"] if start else ["default"]
+        settings = [f"--flagfile={RECIPES / recipe}.flags" for recipe in recipes] + argv[1:]
+        settings += [f"--start={start}", "--imagenet="] if start else []
         print(dscnn("train", f"--records={RECORDS.value}", *settings, f"--output={run}").output, end="")
         return run
+
+    def export(run: Path, output: Path, *settings: str) -> None:
+        print(dscnn("export", f"--run={run}", f"--output={output}", "--overwrite", *settings).output, end="")
 
     if not Path(RECORDS.value).exists():
         dscnn("preprocess", f"--data={LSP.value},{LSPET.value}", f"--output={RECORDS.value}")
     rounded = Path(RUN.value, "second_model")
     export(train("second", train("first")), rounded)
     last = train("third", rounded)
-    export(last, Path(OUTPUT.value, "default"))
-    export(last, Path(OUTPUT.value, "int8"), "litert")
+    export(last, Path(OUTPUT.value, "default"), "--second_look=1")
+    export(last, Path(OUTPUT.value, "int8"), "--format=litert", "--second_look=0.35")
 
 
 if __name__ == "__main__":

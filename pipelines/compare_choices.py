@@ -2,7 +2,7 @@
 
 python pipelines/compare_choices.py --records=records/lsp --output=runs/choices [-- flags for every run]
 
-The same command again resumes it.
+The same command again keeps the runs that ended. Delete one that was stopped while it validated.
 """
 
 from pathlib import Path
@@ -14,10 +14,10 @@ from dscnn_tf.evaluation.tables import Table
 
 RECORDS = flags.DEFINE_string("records", None, "The records to train and validate on.", required=True)
 OUTPUT = flags.DEFINE_string("output", None, "The folder for the runs.", required=True)
-CHANGES = flags.DEFINE_list(
+CHANGES = flags.DEFINE_spaceseplist(
     "changes",
-    "seed=1,sources=part,sources=body,proposals=0,dense_loss=0,attention=0,optimizer=adamw,learning_rate=0.002",
-    "Flags of dscnn train, each tried alone.",
+    "sources=part sources=body optimizer=adamw learning_rate=0.002",
+    "Flags of dscnn train, with spaces between. Each is tried alone.",
 )
 
 

@@ -5,8 +5,10 @@ import json
 import numpy as np
 import PIL.Image
 import pytest
+import tensorflow as tf
 
 from dscnn_tf import Predictor
+from dscnn_tf.export.info import find_model
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.media.images import read_image
 from dscnn_tf.skeleton import LSP
@@ -23,6 +25,12 @@ def test_a_blank_photo_gives_finite_joints_that_are_not_drawn(predictor):
     assert predictor.skeleton == LSP
     assert np.isfinite(pose.joints).all()
     assert pose.scores.max() < VISIBLE
+
+
+def test_the_savedmodel_takes_a_photo_with_nobody():
+    model = tf.saved_model.load(str(find_model(None)))
+    found = model.signatures["serving_default"](image=tf.zeros((9, 9, 3), tf.uint8), boxes=tf.zeros((0, 4)))
+    assert found["joints"].shape == (0, 14, 2)
 
 
 def test_int8_beats_the_papers_authors_on_lsp(data, tmp_path):

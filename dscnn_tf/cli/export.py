@@ -30,8 +30,6 @@ def define(values: flags.FlagValues) -> None:
         "second_look",
         0,
         "A person with a joint that scores no more than this is also read mirrored: 0 never, 1 always.",
-        lower_bound=0,
-        upper_bound=1,
         flag_values=values,
     )
     flags.DEFINE_bool("overwrite", False, "Replace an earlier model in that folder.", flag_values=values)

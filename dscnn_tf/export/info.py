@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dscnn_tf.artifacts import Format
+from dscnn_tf.errors import require
 from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.fusion.mirror import SecondLook
 from dscnn_tf.labels.dataset import Framing
@@ -25,6 +26,9 @@ class ModelInfo:
     recipe: Recipe
     step: int
     second_look: float = 0  # A person with a joint that scores no more is also read mirrored; 0 for never.
+
+    def __post_init__(self) -> None:
+        require(0 <= self.second_look <= 1, f"--second_look={self.second_look}: must be from 0 to 1.")
 
     @property
     def skeleton(self) -> Skeleton:
@@ -65,9 +69,7 @@ class ModelInfo:
     def read(cls, folder: Path) -> "ModelInfo":
         def parse(content: dict[str, Any]) -> "ModelInfo":
             subject, recipe = Subject.from_json(content["subject"]), Recipe.of(**content["recipe"])
-            return cls(
-                content["format"], subject, recipe, content["step"], float(content.get("second_look", 0))
-            )
+            return cls(content["format"], subject, recipe, content["step"], content.get("second_look", 0))
 
         return MODEL.read(folder, parse)
 

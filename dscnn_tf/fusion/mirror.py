@@ -26,14 +26,12 @@ class SecondLook:
         return xp.any(scores <= self.threshold, axis=-1)
 
     def merge(self, first: Look, mirrored: Look, xp: ModuleType = np) -> Look:
-        """A joint lies between the two looks if they agree, and otherwise where the surer one puts it."""
+        """A joint takes the looks' mean place and score if they agree, and otherwise the surer one's."""
         joints, scores = first
         others, other_scores = (xp.take(part, self.partners, axis=1) for part in mirrored)
         others = others * np.array([-1, 1], np.float32) + np.array([1, 0], np.float32)
         agreed = xp.sum((joints - others) ** 2, axis=-1) < (_AGREEMENT * self.reference) ** 2
-        surer = xp.where((scores >= other_scores)[..., None], joints, others)
-        merged = xp.where(agreed[..., None], (joints + others) / 2, surer)
-        wanted = self.wanted(scores, xp)[:, None]
-        return xp.where(wanted[..., None], merged, joints), xp.where(
-            wanted, (scores + other_scores) / 2, scores
-        )
+        # The second look's share in each joint.
+        share = xp.where(agreed, np.float32(0.5), xp.asarray(other_scores > scores, np.float32))
+        share = share * xp.asarray(self.wanted(scores, xp), np.float32)[:, None]
+        return joints + share[..., None] * (others - joints), scores + share * (other_scores - scores)

@@ -10,7 +10,7 @@ from dscnn_tf.export.savedmodel import open_savedmodel
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.progress import progress
 
-_BATCH = 16  # People, which bounds the memory that a crowd takes.
+_BATCH = 8  # People, which bounds the memory that a crowd takes.
 
 
 class SavedModel:

@@ -11,7 +11,7 @@ from dscnn_tf.networks.layers import Tensor
 
 _MOMENTUM = 0.9
 _ADAM_SIZE = 0.2  # The usual root mean square of AdamW's update, so that both take one learning rate.
-_OUTPUTS = ("detection", "localisation", "dense", "f6_place")
+_NARROW = ("detection", "localisation", "dense", "f6_place")
 _QUINTIC = 3.4445, -4.775, 2.0315  # Four rounds of it take any value from 0.005 to 1 to between 0.6 and 1.3.
 _ROUNDS = 4
 
@@ -29,7 +29,7 @@ def orthogonal(matrix: Tensor) -> Tensor:
 
 
 class Muon(keras.optimizers.AdamW):
-    """Keras's own Muon leaves convolutions to AdamW. This one leaves only vectors and the output layers."""
+    """Keras's own Muon leaves convolutions to AdamW. This one takes every kernel but the narrow ones."""
 
     def __init__(self, compute_dtype: str, **options: Any) -> None:
         super().__init__(**options)
@@ -40,7 +40,7 @@ class Muon(keras.optimizers.AdamW):
         self._hidden = {
             self._get_variable_index(v)
             for v in variables
-            if v.name == "kernel" and v.path.split("/")[-2] not in _OUTPUTS
+            if v.name == "kernel" and v.path.split("/")[-2] not in _NARROW
         }
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:

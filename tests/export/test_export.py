@@ -18,6 +18,7 @@ from dscnn_tf.export.info import MODEL, ModelInfo, find_model
 from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import PADDING
 from dscnn_tf.media import crops
+from dscnn_tf.prediction.litert import LiteModel
 from dscnn_tf.training.runs import Run
 from tests.synthetic import creature, dscnn, refusal
 
@@ -87,9 +88,20 @@ def test_a_second_look_gives_a_mirrored_photo_the_mirrored_pose(trained, records
     assert np.linalg.norm(pose.joints[1] - TRUTH[1]) < 4
 
 
-def test_a_second_look_is_refused_for_a_subject_without_sides(trained, tmp_path, capsys):
+@pytest.mark.parametrize(("score", "cause"), [("0.4", "flip pairs"), ("nan", "0 to 1"), ("40", "0 to 1")])
+def test_a_second_look_needs_a_score_and_a_subject_with_sides(trained, tmp_path, capsys, score, cause):
     flags = f"--run={trained}", f"--output={tmp_path / 'model'}"
-    assert "flip pairs" in refusal(capsys, "export", *flags, "--second_look=0.4")
+    assert cause in refusal(capsys, "export", *flags, f"--second_look={score}")
+
+
+def test_int8_looks_again_only_when_it_is_unsure(int8):
+    model, looks = LiteModel(int8, dataclasses.replace(ModelInfo.read(int8), second_look=0.3)), []
+    run = model._run
+    model._run = lambda crop: looks.append(crop) or run(crop=crop)
+    model(IMAGE, BOX)
+    assert len(looks) == 1
+    model(np.full_like(IMAGE, 110), BOX)
+    assert len(looks) == 3
 
 
 def test_the_savedmodel_needs_nothing_of_this_package(exported, tmp_path):
@@ -145,7 +157,8 @@ def test_the_paper_network_gives_one_pose_whether_in_stages_or_whole(records, tm
     run, folder = tmp_path / "run", tmp_path / "model"
     dscnn("train", f"--records={records}", f"--output={run}", f"--flagfile={RECIPES / 'paper.flags'}", *flags)
     assert "random weights" in capsys.readouterr().err
-    assert "fast" in refusal(capsys, "export", f"--run={run}", f"--output={folder}", "--format=litert")
+    for flag in ("--format=litert", "--second_look=1"):
+        assert "fast" in refusal(capsys, "export", f"--run={run}", f"--output={folder}", flag)
     dscnn("export", f"--run={run}", f"--output={folder}", "--stride=25")
     predictor, model = Predictor.load(folder), tf.saved_model.load(str(folder))
     assert predictor.model.info.chunks > 1

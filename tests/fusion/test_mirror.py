@@ -25,7 +25,7 @@ SECOND = look([[0.8, 0.5], [0.7, 0.6], [0.54, 0.12]], [0.5, 0.7, 0.6])
 def test_looks_that_agree_are_averaged_and_otherwise_the_surer_wins(xp):
     joints, scores = SecondLook(0.4, PARTNERS, 0.3).merge(FIRST, in_mirror(*SECOND), xp)
     np.testing.assert_allclose(joints[0], [[0.2, 0.5], [0.7, 0.6], [0.52, 0.11]], atol=1e-6)
-    np.testing.assert_allclose(scores[0], [0.7, 0.5, 0.7], atol=1e-6)
+    np.testing.assert_allclose(scores[0], [0.9, 0.7, 0.7], atol=1e-6)
 
 
 def test_a_person_who_scores_above_the_threshold_keeps_the_first_look():

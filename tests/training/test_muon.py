@@ -26,10 +26,11 @@ def step(optimizer, layer, gradient):
     return convolution.kernel.numpy()
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("scale", [1e-6, 1e3])
-def test_a_hidden_kernel_moves_downhill_by_a_fifth_of_the_rate(scale):
+def test_a_hidden_kernel_moves_downhill_by_a_fifth_of_the_rate(scale, dtype):
     gradient = np.random.default_rng(0).normal(0, scale, (3, 3, 2, 4)).astype(np.float32)
-    moved = step(Muon("float32", learning_rate=1.0), "hidden", gradient)
+    moved = step(Muon(dtype, learning_rate=1.0), "hidden", gradient)
     assert np.sqrt(np.mean(moved**2)) == pytest.approx(0.2, rel=0.35)
     assert np.corrcoef(moved.ravel(), gradient.ravel())[0, 1] < -0.9
 
