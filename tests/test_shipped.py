@@ -33,11 +33,11 @@ def test_the_savedmodel_takes_a_photo_with_nobody():
     assert found["joints"].shape == (0, 14, 2)
 
 
-def test_int8_beats_the_papers_authors_on_lsp(data, tmp_path):
+def test_int8_beats_the_published_predictions_on_lsp(data, tmp_path):
     dscnn("evaluate", f"--data={data / 'lsp'}", "--model=int8", f"--output={tmp_path}")
     figures = json.loads((tmp_path / "metrics.json").read_text())
-    assert figures["pck"] >= 75
-    assert figures["pcp"] >= 72
+    assert figures["pck"] >= 85
+    assert figures["pcp"] >= 82
 
 
 def test_most_limb_joints_are_found_in_everyday_photos(data, tmp_path):
