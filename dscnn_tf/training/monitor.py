@@ -24,11 +24,10 @@ _PICTURES = 8
 class Monitor(keras.callbacks.Callback):
     """Every worker runs one, since reading weights involves them all. Only the chief's has a `folder`."""
 
-    def __init__(self, run: Run, folder: Path | None, step: int, interval: int) -> None:
+    def __init__(self, run: Run, folder: Path | None, step: int, last: int, interval: int) -> None:
         super().__init__()
-        self.run, self.folder, self.step, self.interval = run, folder, step, interval
-        self.total = run.recipe.training.steps
-        self.bar = progress(total=self.total, initial=step, desc="train", unit="step", disable=not folder)
+        self.run, self.folder, self.step, self.last, self.interval = run, folder, step, last, interval
+        self.bar = progress(total=last, initial=step, desc="train", unit="step", disable=not folder)
         self.writer = (
             tf.summary.create_file_writer(str(folder / "logs")) if folder else tf.summary.create_noop_writer()
         )
@@ -37,7 +36,7 @@ class Monitor(keras.callbacks.Callback):
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.step += 1
-        due = self.step % self.interval == 0 or self.step == self.total
+        due = self.step % self.interval == 0 or self.step == self.last
         with self.writer.as_default(self.step):
             if due or self.step % _SMOOTHED == 0:
                 for key in _LOSSES.keys() & logs.keys():

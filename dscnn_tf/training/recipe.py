@@ -52,6 +52,8 @@ class ProcessSettings(Settings):
     save_every: int = setting(
         0, "Steps between checkpoints, each validated; 0 suits the run's length.", low=0
     )
+    stop_at: int = setting(0, "Save and stop at this step, to resume later; 0 for the run's last.", low=0)
+    shorten: bool = setting(False, "Let a lower --steps end a stopped run sooner than it was planned to.")
     validate: int = setting(128, "The most validation people to score at a checkpoint.", low=0)
     precision: str = setting(
         "auto",

@@ -5,7 +5,7 @@ import itertools
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
     manifest = open_records(records)
     devices = Devices.start(settings.cpu_devices)
     if resuming := (output / CHECKPOINT).exists() and (output / RUN.file).exists():
-        run = _resumed(output, records, manifest, chosen)
+        run = _resumed(output, records, manifest, chosen, settings.shorten)
     else:
         where = os.path.relpath(records.resolve(), output.resolve())
         run = Run(plan_recipe(chosen, manifest), manifest.subject, where, manifest.fingerprint())
@@ -50,7 +50,12 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
         checkpoint = Checkpoint.read(output) if resuming else None
         step = checkpoint.step if checkpoint else 0
         devices.require_agreement(step)
-        if step >= recipe.steps:
+        if resuming and recipe.steps < Run.read(output).recipe.training.steps:
+            require(step < recipe.steps, f"--steps={recipe.steps}: {output} is already at step {step}.")
+            if devices.chief:
+                run.write(output)
+        last = min(settings.stop_at or recipe.steps, recipe.steps)
+        if step >= last:
             return Outcome(step, 0, None)
         network = _network(run, devices, settings.precision)
         batches = _batches(records, manifest, run, network, devices, step)
@@ -62,14 +67,12 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
         del checkpoint
 
         interval = settings.save_every or min(max(recipe.steps // 8, 50), 500)
-        monitor = Monitor(run, output if devices.chief else None, step, interval)
+        monitor = Monitor(run, output if devices.chief else None, step, last, interval)
         held_out = list(itertools.islice(read_examples(records, manifest, "validation"), settings.validate))
         if held_out and devices.chief:
             monitor.validator = Validator(run, held_out)
         try:
-            network.fit(
-                batches, steps_per_epoch=recipe.steps - step, shuffle=False, verbose=0, callbacks=[monitor]
-            )
+            network.fit(batches, steps_per_epoch=last - step, shuffle=False, verbose=0, callbacks=[monitor])
         except tf.errors.OpError as error:
             if devices.workers == 1:
                 raise
@@ -79,13 +82,15 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
     return Outcome(monitor.step, monitor.step - step, monitor.figures.get("pck"))
 
 
-def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, Any]) -> Run:
+def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, Any], shorten: bool) -> Run:
     run = Run.read(output)
     way_out = f"Name another --output; --start={output} begins it from these weights."
     require(
         run.fingerprint == manifest.fingerprint(),
         f"{output}: was trained on other records than {records}. {way_out}",
     )
+    if shorten and 0 < chosen.get("steps", 0) < run.recipe.training.steps:
+        run = replace(run, recipe=run.recipe.but(steps=chosen["steps"]))
     stored = run.recipe.flat()
     for name, value in chosen.items():
         require(
