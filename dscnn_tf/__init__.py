@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from dscnn_tf.prediction.pose import Pose
     from dscnn_tf.prediction.predictor import Predictor
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "Pose", "Predictor"]
 
 

@@ -33,11 +33,16 @@ def test_the_savedmodel_takes_a_photo_with_nobody():
     assert found["joints"].shape == (0, 14, 2)
 
 
-def test_int8_beats_the_published_predictions_on_lsp(data, tmp_path):
-    dscnn("evaluate", f"--data={data / 'lsp'}", "--model=int8", f"--output={tmp_path}")
-    figures = json.loads((tmp_path / "metrics.json").read_text())
-    assert figures["pck"] >= 85
-    assert figures["pcp"] >= 82
+def test_both_models_beat_the_published_predictions_and_mediapipe_on_lsp(data, tmp_path):
+    pck = {}
+    for name, flags in {"default": (), "int8": ("--model=int8",)}.items():
+        dscnn("evaluate", f"--data={data / 'lsp'}", *flags, f"--output={tmp_path / name}")
+        figures = json.loads((tmp_path / name / "metrics.json").read_text())
+        assert figures["pck"] >= 85
+        assert figures["pcp"] >= 82
+        assert figures["pck_limb_joints"] > 82.6
+        pck[name] = figures["pck"]
+    assert pck["default"] - pck["int8"] <= 0.7
 
 
 def test_most_limb_joints_are_found_in_everyday_photos(data, tmp_path):

@@ -15,7 +15,7 @@ _AGREEMENT = 0.25  # In d(J). Two places farther apart are rival answers, and th
 
 @dataclass(frozen=True)
 class SecondLook:
-    """`xp` is NumPy, or TensorFlow's likeness of it, so that int8 needs no TensorFlow."""
+    """`xp` is NumPy, or TensorFlow's likeness of it for a graph."""
 
     threshold: float
     partners: Array  # (L,): each joint's number in the mirror.
@@ -26,7 +26,7 @@ class SecondLook:
         return xp.any(scores <= self.threshold, axis=-1)
 
     def merge(self, first: Look, mirrored: Look, xp: ModuleType = np) -> Look:
-        """A joint takes the looks' mean place and score if they agree, and otherwise the surer one's."""
+        """The SavedModel's rule: the looks' mean place and score if they agree, or else the surer one's."""
         joints, scores = first
         others, other_scores = (xp.take(part, self.partners, axis=1) for part in mirrored)
         others = others * np.array([-1, 1], np.float32) + np.array([1, 0], np.float32)

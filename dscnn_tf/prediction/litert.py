@@ -12,7 +12,7 @@ from dscnn_tf import geometry
 from dscnn_tf.backend import quiet
 from dscnn_tf.errors import InputError
 from dscnn_tf.export.info import LITERT_FILE, ModelInfo
-from dscnn_tf.fusion.mirror import Look
+from dscnn_tf.fusion.vote import Votes, elect
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media.crops import crop
 
@@ -22,7 +22,7 @@ _THREADS = 2
 class LiteModel:
     def __init__(self, folder: Path, info: ModelInfo) -> None:
         self.info = info
-        self._mirror = info.mirror()
+        self._mirror, self._windows = info.mirror(), info.grid().windows()
         self._lock = threading.Lock()  # An interpreter has one set of buffers.
         file, threads = folder / LITERT_FILE, min(_THREADS, os.cpu_count() or 1)
         try:
@@ -36,16 +36,20 @@ class LiteModel:
     def __call__(self, image: Image, boxes: Array) -> tuple[Array, Array]:
         squares = geometry.squared(np.asarray(boxes, np.float32))
         found = [self._pose(crop(image, square, self.info.recipe.network.crop_size)) for square in squares]
-        joints, scores = map(np.concatenate, zip(*found, strict=True))
+        joints, scores = map(np.stack, zip(*found, strict=True))
         return geometry.from_patch_frame(joints - 0.5, squares), scores
 
-    def _pose(self, pixels: Image) -> Look:
+    def _pose(self, pixels: Image) -> tuple[Array, Array]:
         first = self._look(pixels)
-        if self._mirror and self._mirror.wanted(first[1]).any():
-            return self._mirror.merge(first, self._look(cv2.flip(pixels, 1)))
-        return first
+        if not (self._mirror and self._mirror.wanted(first["scores"])):
+            return first["joints"], first["scores"]
+        second = self._votes(self._look(cv2.flip(pixels, 1))).mirrored(self._mirror.partners)
+        return elect([self._votes(first), second], self._mirror.reference)
 
-    def _look(self, pixels: Array) -> Look:
+    def _look(self, pixels: Array) -> dict[str, Array]:
         with self._lock:
             found = self._run(crop=pixels[None])
-        return found["joints"], found["scores"]
+        return {name: value[0] for name, value in found.items()}
+
+    def _votes(self, look: dict[str, Array]) -> Votes:
+        return Votes.of(look["logits"], look["offsets"], self._windows)

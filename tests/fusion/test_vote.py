@@ -1,0 +1,51 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dscnn_tf.fusion.grid import Grid
+from dscnn_tf.fusion.vote import Votes, elect
+
+PARTNERS = np.array([1, 0, 2])  # Left, right and middle.
+
+
+def votes(*each):
+    """One joint's votes, each (x, y, likelihood)."""
+    return Votes(np.float32(each)[None, :, :2], np.float32(each)[None, :, 2])
+
+
+def test_a_place_that_both_looks_back_beats_each_looks_favourite():
+    looks = [votes((0.1, 0.1, 0.5), (0.5, 0.5, 0.4)), votes((0.9, 0.9, 0.6), (0.5, 0.5, 0.3))]
+    joints, scores = elect(looks, 0.3)
+    np.testing.assert_allclose(joints, [[0.5, 0.5]], atol=1e-6)
+    np.testing.assert_allclose(scores, [0.4], atol=1e-6)
+
+
+def test_near_votes_are_averaged_and_far_ones_ignored():
+    joints, _ = elect([votes((0.5, 0.5, 0.8), (0.9, 0.5, 0.7)), votes((0.51, 0.5, 0.8))], 0.3)
+    np.testing.assert_allclose(joints, [[0.505, 0.5]], atol=2e-4)
+
+
+def test_a_joint_that_no_window_sees_has_a_place_and_no_score():
+    joints, scores = elect([votes((0.2, 0.3, 0))], 0.3)
+    np.testing.assert_allclose(joints, [[0.2, 0.3]], atol=1e-6)
+    assert scores[0] < 1e-6
+
+
+def test_a_window_votes_for_the_place_that_its_offset_names():
+    windows = Grid((0.2,), 0.1).windows()
+    logits, offsets = np.zeros((len(windows), 3), np.float32), np.zeros((len(windows), 2, 2), np.float32)
+    logits[:, 0], logits[0, 1], logits[-1, 2] = 3, 9, 9
+    offsets[0, 0] = 0.25, -0.25
+    joints, scores = elect([Votes.of(logits, offsets, windows)], 0.1)
+    np.testing.assert_allclose(joints, [[0.15, 0.05], [0.9, 0.9]], atol=1e-4)
+    assert (scores > 0.99).all()
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_mirrored_votes_elect_the_mirrored_pose(seed):
+    rng = np.random.default_rng(seed)
+    one, other = (Votes(rng.random((3, 5, 2)), rng.random((3, 5))) for _ in range(2))
+    joints, scores = elect([one, other], 1)
+    found, found_scores = elect([other.mirrored(PARTNERS), one.mirrored(PARTNERS)], 1)
+    np.testing.assert_allclose(found[PARTNERS] * (-1, 1) + (1, 0), joints, atol=1e-6)
+    np.testing.assert_allclose(found_scores[PARTNERS], scores, atol=1e-6)
