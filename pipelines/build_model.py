@@ -8,18 +8,21 @@ from pathlib import Path
 from absl import app, flags
 from commands import RECIPES, dscnn
 
+from dscnn_tf.training.runs import CHECKPOINT, Checkpoint
+
 LSP = flags.DEFINE_string("lsp", None, "LSP's folder.", required=True)
 LSPET = flags.DEFINE_string("lspet", None, "LSP extended's folder.", required=True)
 RECORDS = flags.DEFINE_string("records", "records/lsp", "The records, which are made if they are absent.")
 RUN = flags.DEFINE_string("run", "runs/default", "The folder of the three training runs.")
 OUTPUT = flags.DEFINE_string("output", "out/models", "Where `default` and `int8` go, replacing earlier ones.")
+_PLANNED, _SHORTENED_AT = 6600, 2475  # The third run begins on a longer run's cosine.
 
 
 def main(argv: list[str]) -> None:
-    def train(name: str, start: Path | None = None) -> Path:
+    def train(name: str, start: Path | None = None, *changes: str) -> Path:
         run = Path(RUN.value, name)
         recipes = ["default", f"default_{name}"] if start else ["default"]
-        settings = [f"--flagfile={RECIPES / recipe}.flags" for recipe in recipes] + argv[1:]
+        settings = [f"--flagfile={RECIPES / recipe}.flags" for recipe in recipes] + [*changes, *argv[1:]]
         settings += [f"--start={start}", "--imagenet="] if start else []
         print(dscnn("train", f"--records={RECORDS.value}", *settings, f"--output={run}").output, end="")
         return run
@@ -31,9 +34,12 @@ def main(argv: list[str]) -> None:
         dscnn("preprocess", f"--data={LSP.value},{LSPET.value}", f"--output={RECORDS.value}")
     rounded = Path(RUN.value, "second_model")
     export(train("second", train("first")), rounded)
-    last = train("third", rounded)
+    third = Path(RUN.value, "third")
+    if not (third / CHECKPOINT).exists() or Checkpoint.read(third).step < _SHORTENED_AT:
+        train("third", rounded, f"--steps={_PLANNED}", f"--stop_at={_SHORTENED_AT}")
+    last = train("third", rounded, "--shorten")
     export(last, Path(OUTPUT.value, "default"), "--second_look=1")
-    export(last, Path(OUTPUT.value, "int8"), "--format=litert", "--second_look=0.35")
+    export(last, Path(OUTPUT.value, "int8"), "--format=litert", "--second_look=0.45")
 
 
 if __name__ == "__main__":
