@@ -8,7 +8,7 @@ from pathlib import Path
 from absl import app, flags
 from commands import RECIPES, dscnn
 
-from dscnn_tf.training.runs import CHECKPOINT, Checkpoint
+from dscnn_tf.training import runs
 
 LSP = flags.DEFINE_string("lsp", None, "LSP's folder.", required=True)
 LSPET = flags.DEFINE_string("lspet", None, "LSP extended's folder.", required=True)
@@ -35,7 +35,7 @@ def main(argv: list[str]) -> None:
     rounded = Path(RUN.value, "second_model")
     export(train("second", train("first")), rounded)
     third = Path(RUN.value, "third")
-    if not (third / CHECKPOINT).exists() or Checkpoint.read(third).step < _SHORTENED_AT:
+    if not (third / runs.RUN.file).exists() or runs.Run.read(third).recipe.training.steps == _PLANNED:
         train("third", rounded, f"--steps={_PLANNED}", f"--stop_at={_SHORTENED_AT}")
     last = train("third", rounded, "--shorten")
     export(last, Path(OUTPUT.value, "default"), "--second_look=1")

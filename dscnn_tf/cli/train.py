@@ -24,4 +24,5 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
     outcome = train(records, output, given(values, *SETTINGS), settings)
     done = "trained" if outcome.trained else "already trained"
     figure = "" if outcome.pck is None else f" Validation PCK@0.2: {outcome.pck:.1f}."
-    print(f"{output}: {done} to step {outcome.step}.{figure}")
+    rest = f" of {outcome.planned}" if outcome.step < outcome.planned else ""
+    print(f"{output}: {done} to step {outcome.step}{rest}.{figure}")

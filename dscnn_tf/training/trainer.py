@@ -28,6 +28,7 @@ from dscnn_tf.training.start import load_start, plan_recipe
 @dataclass(frozen=True)
 class Outcome:
     step: int
+    planned: int
     trained: int  # Steps taken by this call.
     pck: float | None  # On the validation people, at the last step.
 
@@ -56,7 +57,7 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
                 run.write(output)
         last = min(settings.stop_at or recipe.steps, recipe.steps)
         if step >= last:
-            return Outcome(step, 0, None)
+            return Outcome(step, recipe.steps, 0, None)
         network = _network(run, devices, settings.precision)
         batches = _batches(records, manifest, run, network, devices, step)
         if checkpoint:
@@ -79,7 +80,7 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
             raise ConnectionError(
                 f"{output}: a worker was lost ({type(error).__name__}). Start them all again to resume."
             ) from error
-    return Outcome(monitor.step, monitor.step - step, monitor.figures.get("pck"))
+    return Outcome(monitor.step, recipe.steps, monitor.step - step, monitor.figures.get("pck"))
 
 
 def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, Any], shorten: bool) -> Run:
@@ -89,7 +90,11 @@ def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, 
         run.fingerprint == manifest.fingerprint(),
         f"{output}: was trained on other records than {records}. {way_out}",
     )
-    if shorten and 0 < chosen.get("steps", 0) < run.recipe.training.steps:
+    if 0 < chosen.get("steps", 0) < (planned := run.recipe.training.steps):
+        require(
+            shorten,
+            f"{output}: holds a run with --steps={planned}. Pass --shorten to end it sooner. {way_out}",
+        )
         run = replace(run, recipe=run.recipe.but(steps=chosen["steps"]))
     stored = run.recipe.flat()
     for name, value in chosen.items():

@@ -64,11 +64,12 @@ def test_a_killed_run_resumes_to_the_same_weights(records, tmp_path, optimizer):
     assert_alike(tmp_path / "killed", Checkpoint.read(tmp_path / "whole"), 1e-6)
 
 
-def test_a_run_stops_at_a_step_and_resumes_to_the_same_weights(records, alone, tmp_path):
+def test_a_run_stops_at_a_step_and_resumes_to_the_same_weights(records, alone, tmp_path, capsys):
     command = "train", f"--records={records}", f"--output={tmp_path}", *COMPARABLE
     for _ in range(2):
         dscnn(*command, "--stop_at=7")
         assert Checkpoint.read(tmp_path).step == 7
+        assert f"to step 7 of {STEPS}." in capsys.readouterr().out
     dscnn(*command, "--stop_at=1000")
     assert_alike(tmp_path, alone, 1e-6)
 
@@ -76,7 +77,7 @@ def test_a_run_stops_at_a_step_and_resumes_to_the_same_weights(records, alone, t
 def test_a_shortened_run_ends_at_the_foot_of_its_new_cosine(records, tmp_path, capsys):
     command = "train", f"--records={records}", f"--output={tmp_path}", *TINY, "--validate=0"
     dscnn(*command, "--steps=1000", "--stop_at=5")
-    assert "--steps=1000" in refusal(capsys, *command, "--steps=30")
+    assert "--shorten" in refusal(capsys, *command, "--steps=30")
     assert "--steps=1000" in refusal(capsys, *command, "--steps=2000", "--shorten")
     assert "already at step 5" in refusal(capsys, *command, "--steps=5", "--shorten")
     assert Run.read(tmp_path).recipe.training.steps == 1000
