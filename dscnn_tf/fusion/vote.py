@@ -40,8 +40,9 @@ class Votes:
 def elect(looks: list[Votes], reference: float) -> tuple[Array, Array]:
     """Joints (L, 2) and scores (L,). `reference` is the usual d(J), in units of the crop's side.
 
-    A joint goes to the weighted mean of the votes that back its best backed place. Its score is the greatest
-    weight among them.
+    A joint goes to the weighted mean of the votes that back its best backed place. Its score is the mean of
+    each look's greatest weight, weighted by itself: a doubting look lowers it, and one that backs another
+    place does not.
     """
     places = np.concatenate([look.places for look in looks], axis=1)
     likelihoods = np.concatenate([look.likelihoods for look in looks], axis=1)
@@ -49,4 +50,5 @@ def elect(looks: list[Votes], reference: float) -> tuple[Array, Array]:
     backing = np.maximum(likelihoods, 1e-20)[:, None] * np.exp(-squares / (2 * (_REACH * reference) ** 2))
     weights = backing[np.arange(len(places)), backing.sum(axis=-1).argmax(axis=-1)]
     shares = weights / weights.sum(axis=-1, keepdims=True)
-    return np.sum(shares[..., None] * places, axis=1), weights.max(axis=-1)
+    each = weights.reshape(len(weights), len(looks), -1).max(axis=-1)
+    return np.sum(shares[..., None] * places, axis=1), np.sum(each**2, axis=-1) / each.sum(axis=-1)

@@ -17,12 +17,18 @@ def test_a_place_that_both_looks_back_beats_each_looks_favourite():
     looks = [votes((0.1, 0.1, 0.5), (0.5, 0.5, 0.4)), votes((0.9, 0.9, 0.6), (0.5, 0.5, 0.3))]
     joints, scores = elect(looks, 0.3)
     np.testing.assert_allclose(joints, [[0.5, 0.5]], atol=1e-6)
-    np.testing.assert_allclose(scores, [0.4], atol=1e-6)
+    np.testing.assert_allclose(scores, [(0.4 * 0.4 + 0.3 * 0.3) / 0.7], atol=1e-6)
 
 
 def test_near_votes_are_averaged_and_far_ones_ignored():
-    joints, _ = elect([votes((0.5, 0.5, 0.8), (0.9, 0.5, 0.7)), votes((0.51, 0.5, 0.8))], 0.3)
+    looks = [votes((0.5, 0.5, 0.8), (0.9, 0.5, 0.7)), votes((0.51, 0.5, 0.8), (0.1, 0.5, 0.7))]
+    joints, _ = elect(looks, 0.3)
     np.testing.assert_allclose(joints, [[0.505, 0.5]], atol=2e-4)
+
+
+def test_a_look_that_backs_another_place_costs_the_winner_no_score():
+    _, scores = elect([votes((0.2, 0.5, 0.8)), votes((0.8, 0.5, 0.3))], 0.3)
+    np.testing.assert_allclose(scores, [0.8], atol=1e-6)
 
 
 def test_a_joint_that_no_window_sees_has_a_place_and_no_score():
