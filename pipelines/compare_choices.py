@@ -16,7 +16,8 @@ RECORDS = flags.DEFINE_string("records", None, "The records to train and validat
 OUTPUT = flags.DEFINE_string("output", None, "The folder for the runs.", required=True)
 CHANGES = flags.DEFINE_spaceseplist(
     "changes",
-    "sources=part sources=body optimizer=adamw learning_rate=0.002",
+    "seed=1 sources=part sources=body attention=0 dense_loss=0 proposals=0 optimizer=adamw "
+    "learning_rate=0.002",
     "Flags of dscnn train, with spaces between. Each is tried alone.",
 )
 
