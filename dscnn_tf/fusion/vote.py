@@ -24,11 +24,11 @@ class Votes:
     @classmethod
     def of(cls, logits: Array, offsets: Array, windows: Array) -> "Votes":
         """From one look's logits (K, L + 1) and offsets (K, L, 2) in its windows (K, 4)."""
-        powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        powers = np.exp(logits - logits.max(axis=-1, keepdims=True))  # SciPy's softmax would slow start-up.
         each = (powers / powers.sum(axis=-1, keepdims=True))[:, 1:].T
         best = np.argsort(each, axis=-1)[:, -_VOTERS:]
-        joints, voters = np.arange(len(each))[:, None], windows[best]
-        places = geometry.centres(voters) + offsets[best, joints] * geometry.sizes(voters)
+        joints = np.arange(len(each))[:, None]
+        places = geometry.from_patch_frame(offsets[best, joints, None], windows[best])[:, :, 0]
         return cls(places, each[joints, best])
 
     def mirrored(self, partners: Array) -> "Votes":
