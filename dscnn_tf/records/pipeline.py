@@ -6,7 +6,6 @@ the data, and runners without `WriteToTFRecord` or metrics, such as Dask's, work
 
 import contextlib
 import dataclasses
-import os
 import pickle
 import shutil
 import threading
@@ -14,18 +13,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import apache_beam as beam
-from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from dscnn_tf.artifacts import new_folder
-from dscnn_tf.errors import InputError, require
+from dscnn_tf.errors import InputError
 from dscnn_tf.labels.dataset import Dataset
 from dscnn_tf.labels.load import LabelOptions, require_photos
 from dscnn_tf.progress import progress
 from dscnn_tf.records.manifest import RECORDS, Manifest, Shard, checksum
 from dscnn_tf.records.planning import describe_subject, plan
+from dscnn_tf.records.runner import new_pipeline
 from dscnn_tf.records.shards import Job, Outcome, RecordSettings, write_shard
-
-_DASK = "--runner=apache_beam.runners.dask.dask_runner.DaskRunner"
 
 
 def preprocess(
@@ -38,7 +35,7 @@ def preprocess(
 ) -> tuple[Manifest, list[str]]:
     """Writes the records, and returns their manifest and a line for each photo that could not be used."""
     jobs, skipped = plan(datasets, settings)
-    pipeline = _pipeline(beam_flags, len(jobs))
+    pipeline = new_pipeline(beam_flags, len(jobs))
     require_photos([entry.person for job in jobs for entry in job.entries])
     with new_folder(output, (RECORDS.file, "*-?????-of-?????.tfrecord"), overwrite) as folder:
         outcomes = _run(pipeline, jobs, folder)
@@ -61,30 +58,6 @@ def preprocess(
         )
         manifest.write(folder)
     return manifest, problems
-
-
-def _pipeline(beam_flags: Sequence[str], shards: int) -> beam.Pipeline:
-    """Names a runner unless the user did, because Beam's default one downloads a program."""
-    names = [flag.partition("=")[0].lstrip("-") for flag in beam_flags if flag.startswith("-")]
-    local = []
-    if "runner" not in names:
-        workers = min(os.cpu_count() or 1, shards) if shards > 2 else 1
-        mode = "multi_threading" if workers > 1 else "in_memory"  # The work is OpenCV's, which frees the GIL.
-        local = ["--runner=FnApiRunner", f"--direct_running_mode={mode}", f"--direct_num_workers={workers}"]
-    standard = PipelineOptions([*local, *beam_flags]).view_as(StandardOptions)
-    dask = standard.runner.lower().endswith(("dask", "daskrunner"))
-    # Beam knows Dask's runner only by its full name, and would give all the shards to one worker.
-    spread = ["--dask_partition_size=1"] if dask and "dask_npartitions" not in names else []
-    options = PipelineOptions([*local, *spread, *beam_flags, *([_DASK] if dask else [])])
-    try:
-        pipeline = beam.Pipeline(options=options)
-    except (ValueError, ImportError) as error:
-        hint = ' Dask comes with `pip install ".[dask]"` in a clone.' if dask else ""
-        raise InputError(f"--runner={standard.runner}: {error}{hint}") from error
-    known = options.get_all_options()  # Only now has the runner added its own.
-    for name in names:
-        require(name in known or name.startswith(("dask_", "no_")), f"--{name}: not a flag of dscnn or Beam.")
-    return pipeline
 
 
 def _run(pipeline: beam.Pipeline, jobs: list[Job], folder: Path) -> list[Outcome]:
