@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,6 +22,8 @@ SUFFIXES = frozenset(
 
 _USUAL_RATE = Fraction(25)  # Frames a second, for a video that states none.
 _TICK = Fraction(1, 90_000)  # The unit of time in a written video.
+# PyAV 18 fails on tags that are not UTF-8 unless told otherwise. PyAV 19 accepts them and has no such option.
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True)
@@ -94,9 +97,7 @@ class Video:
 @contextlib.contextmanager
 def open_video(path: Path) -> Iterator[Video]:
     try:  # Files only: a playlist under a video's name could otherwise reach the network.
-        container = av.open(
-            f"file:{path}", container_options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-        )
+        container = av.open(f"file:{path}", container_options={"protocol_whitelist": "file"}, **_ANY_METADATA)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
     except av.FFmpegError as error:

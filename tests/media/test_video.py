@@ -66,6 +66,13 @@ def test_wide_pixels_are_made_square(tmp_path):
     assert read(record(tmp_path / "a.mp4", 1, widen))[0].image.shape == (48, 96, 3)
 
 
+def test_tags_that_are_not_utf8_do_not_cost_the_video(tmp_path):
+    path = record(tmp_path / "a.mkv", 3, lambda stream: stream.metadata.update(title="cafe!"))
+    assert b"cafe!" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9\xff"))
+    assert indices(read(path)) == [0, 1, 2]
+
+
 def test_time_keeps_rising_across_a_join(tmp_path):
     (tmp_path / "joined.ts").write_bytes(record(tmp_path / "a.ts", 10).read_bytes() * 2)
     assert [frame.time for frame in read(tmp_path / "joined.ts")] == pytest.approx(np.arange(20) / 10)
