@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dscnn_tf.errors import InputError, require
+from dscnn_tf.errors import InputError, require, writing
+from dscnn_tf.ownership import LEDGER, Ledger
 
 T = TypeVar("T")
 _CLUTTER = (".DS_Store", "Thumbs.db")  # File browsers leave these.
@@ -57,21 +58,26 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yields a name to write to, which becomes `path` in one step if the block succeeds."""
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
-        yield partial
-        partial.replace(path)
+        with _standing_for(partial, path):
+            yield partial
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # It would hide why the block failed.
+            partial.unlink()
 
 
 def check_free(folder: Path, own: Sequence[str], overwrite: bool) -> None:
-    """Refuses an output folder that holds anything, except on request files that fit the patterns `own`."""
+    """Refuses an output folder that holds anything, except on request this command's earlier output.
+
+    That is the files that fit the patterns `own`, and are still as dscnn wrote them.
+    """
     require(not folder.is_file(), f"{folder}: is a file. Name a folder for the output.")
-    files = (path for path in folder.rglob("*") if not path.is_dir() or path.is_symlink())
-    found = False
-    for name in (path.relative_to(folder).as_posix() for path in files if path.name not in _CLUTTER):
+    ledger, found = Ledger(folder), False
+    for name in _files(folder):
         require(
-            found := any(fnmatch.fnmatchcase(name, pattern) for pattern in own),
-            f"{folder}: holds {name}, which this command did not write. Name a new or empty folder.",
+            found := any(fnmatch.fnmatchcase(name, pattern) for pattern in own) and ledger.owns(name),
+            f"{folder}: holds {name}, which this command did not write, or which has changed since. "
+            "Name a new or empty folder.",
         )
     require(
         overwrite or not found, f"{folder}: holds earlier output. Name another folder, or pass --overwrite."
@@ -90,12 +96,36 @@ def new_folder(folder: Path, own: Sequence[str], overwrite: bool = False) -> Ite
     require(not target.is_mount(), f"{folder}: is a mount point. Name a folder inside it.")
     target.parent.mkdir(parents=True, exist_ok=True)
     work = Path(tempfile.mkdtemp(prefix=f".partial-{target.name}-", dir=target.parent))
+    new = work / "new"
     try:
-        (work / "new").mkdir()
-        yield work / "new"
+        with _standing_for(new, folder):
+            new.mkdir()
+            yield new
+            ledger = Ledger(new)
+            for name in sorted(_files(new)):
+                ledger.add(name, new / name)
         check_free(folder, own, overwrite)
         if target.exists():
             target.rename(work / "old")
-        (work / "new").rename(target)
+        new.rename(target)
     finally:
-        shutil.rmtree(work)
+        shutil.rmtree(work, ignore_errors=True)  # A failed pipeline's other workers may still be writing.
+
+
+def _files(folder: Path) -> Iterator[str]:
+    for path in folder.rglob("*"):
+        if (not path.is_dir() or path.is_symlink()) and path.name not in (*_CLUTTER, LEDGER):
+            yield path.relative_to(folder).as_posix()
+
+
+@contextlib.contextmanager
+def _standing_for(hidden: Path, shown: Path) -> Iterator[None]:
+    """Makes an error about a hidden file or folder name the one that the user asked for."""
+    try:
+        with writing(shown):
+            yield
+    except OSError as error:
+        _, found, rest = str(error.filename).partition(str(hidden))
+        if not found:
+            raise
+        raise OSError(error.errno, error.strerror, f"{shown}{rest}") from error

@@ -7,7 +7,7 @@ import sys
 from absl import flags
 
 from dscnn_tf import __version__
-from dscnn_tf.errors import InputError, require
+from dscnn_tf.errors import InputError, require, writing
 
 COMMANDS = {
     "predict": "Find poses in photos, folders and videos",
@@ -17,6 +17,11 @@ COMMANDS = {
     "inspect": "Show what a set of records holds",
     "train": "Train a network on records, or resume training",
     "export": "Write a trained network as a SavedModel or a LiteRT model",
+}
+_EXTRAS = {  # The extra that installs each package that the base install lacks.
+    **dict.fromkeys(("tensorflow", "keras", "apache_beam", "tensorboard", "cv2", "matplotlib"), "train"),
+    **dict.fromkeys(("fastapi", "starlette", "uvicorn"), "serve"),
+    "sleap_io": "sleap",
 }
 
 
@@ -35,21 +40,37 @@ def run(argv: list[str]) -> int:
         print(__version__)
         return 0
     try:
-        return _run_command(argv[0], argv[1:])
+        status = _run_command(argv[0], argv[1:])
+        with writing("standard output"):
+            sys.stdout.flush()
+        return status
     except (InputError, flags.Error) as error:
-        print(f"dscnn: {' '.join(str(error).splitlines())}", file=sys.stderr)
-        return 2
+        return _fail(str(error), 2)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get(package := str(error.name).partition(".")[0])):
+            raise
+        return _fail(f'this needs {package}, which comes with `pip install ".[{extra}]"` in a clone.', 2)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+        _drop_output()
         return 141
     except OSError as error:
-        print(
-            f"dscnn: {f'{error.filename}: {error.strerror}.' if error.filename else error}", file=sys.stderr
-        )
-        return 1
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), 1)
     except KeyboardInterrupt:
-        print("dscnn: interrupted.", file=sys.stderr)
-        return 130
+        return _fail("interrupted.", 130)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"dscnn: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status
+
+
+def _drop_output() -> None:
+    """Discards what standard output could not take, or the flush at exit would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run_command(name: str, arguments: list[str]) -> int:
@@ -64,7 +85,8 @@ def _run_command(name: str, arguments: list[str]) -> int:
     takes = getattr(command, "TAKES", None)
     rest = values([name, *arguments], known_only=takes == "flags")[1:]
     require(takes or not rest, f"`dscnn {name}` takes only flags, not `{' '.join(rest)}`.")
-    return command.run(values, rest) or 0
+    with writing(getattr(values, "output", None) or "standard output"):
+        return command.run(values, rest) or 0
 
 
 def main() -> None:
