@@ -86,9 +86,21 @@ def nearest_joint(offsets: Array) -> Array:
     return np.where(within.any(axis=-1), distances.argmin(axis=-1) + 1, 0)
 
 
-def overlaps(first: Array, second: Array) -> Array:
+def pairwise_iou(first: Array, second: Array) -> Array:
     """Intersection over union of each box of `first` (A, 4) with each of `second` (B, 4), as (A, B)."""
     low = np.maximum(first[:, None, :2], second[None, :, :2])
     high = np.minimum(first[:, None, 2:], second[None, :, 2:])
     shared = np.clip(high - low, 0, None).prod(axis=-1)
     return shared / np.maximum(sizes(first).prod(-1)[:, None] + sizes(second).prod(-1) - shared, 1e-9)
+
+
+def nms(similarity: Array, scores: Array, threshold: float) -> list[int]:
+    """Non-maximum suppression: the indices, best first, that are like no better one that is kept.
+
+    `similarity` (N, N) is IoU for boxes, or OKS for poses.
+    """
+    kept: list[int] = []
+    for index in np.argsort(-scores, kind="stable"):
+        if not (similarity[index, kept] > threshold).any():
+            kept.append(int(index))
+    return kept

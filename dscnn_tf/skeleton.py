@@ -1,17 +1,34 @@
 """A skeleton is data: joint names, limbs, mirror pairs and the reference length d(J)."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from dscnn_tf.geometry import Array
+from dscnn_tf.names import COCO_JOINTS, Pair, find_joints, flip_pairs, is_human, match_joints
 
-Pair = tuple[int, int]
+# How prediction finds the subject: with the person detector, or as the one subject of a whole frame.
+Framing = Literal["person", "frame"]
 
 # Without two reference joints, d(J) is this share of the pose's diameter, about what a torso is of a person.
 _REFERENCE_SHARE = 0.35
+_COCO_SIGMAS = np.repeat([0.026, 0.025, 0.035, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089], 2)[1:]
+_OTHER_SIGMA = 0.1
+_HUMAN_LIMBS = (
+    *(
+        (f"{side}_{upper}", f"{side}_{lower}")
+        for side in ("left", "right")
+        for upper, lower in (
+            *(("shoulder", "elbow"), ("elbow", "wrist"), ("shoulder", "hip")),
+            *(("hip", "knee"), ("knee", "ankle"), ("eye", "ear")),
+        )
+    ),
+    *(("left_shoulder", "right_shoulder"), ("left_hip", "right_hip")),
+    *(("nose", "left_eye"), ("nose", "right_eye"), ("neck", "headtop")),
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,23 @@ class Skeleton:
         )
 
 
+def skeleton_from_names(names: Sequence[str], limbs: Sequence[Pair] = ()) -> Skeleton:
+    """A skeleton with the flip pairs, the torso diagonal and, for want of any, the limbs that names imply."""
+    if not limbs and is_human(names):
+        limbs = [(ends[0], ends[1]) for limb in _HUMAN_LIMBS if (ends := find_joints(limb, names))]
+    torso = find_joints(("left_shoulder", "right_hip"), names)
+    return Skeleton(tuple(names), tuple(limbs), flip_pairs(names), (torso[0], torso[1]) if torso else None)
+
+
+def oks_sigmas(skeleton: Skeleton) -> Array:
+    """Each joint's tolerance in OKS, (L,): COCO's, for those of a person's joints that COCO has."""
+    sigmas = np.full(len(skeleton), _OTHER_SIGMA)
+    if is_human(skeleton.joints):
+        for joint, there in match_joints(skeleton.joints, COCO_JOINTS).items():
+            sigmas[joint] = _COCO_SIGMAS[there]
+    return sigmas
+
+
 def reference_lengths(joints: Array, skeleton: Skeleton) -> Array:
     """d(J) of each pose in `joints` (N, L, 2), as (N,); NaN with fewer than two labelled joints.
 
@@ -100,3 +134,5 @@ LSP = Skeleton(
     flip_pairs=((0, 5), (1, 4), (2, 3), (6, 11), (7, 10), (8, 9)),
     reference=(9, 2),
 )
+COCO = skeleton_from_names(COCO_JOINTS)
+BODY = skeleton_from_names((*COCO_JOINTS, "head_top", "neck"))  # The union of the two.

@@ -36,7 +36,7 @@ def test_a_patch_takes_the_class_of_the_joint_nearest_its_centre():
 
 def test_overlaps_worked_out_on_paper():
     others = np.array([[5, 0, 15, 10], [10, 10, 20, 20], [3, 3, 3, 3]])
-    np.testing.assert_allclose(geometry.overlaps(np.array([[0, 0, 10, 10]]), others), [[1 / 3, 0, 0]])
+    np.testing.assert_allclose(geometry.pairwise_iou(np.array([[0, 0, 10, 10]]), others), [[1 / 3, 0, 0]])
 
 
 @given(SEEDS)
@@ -50,7 +50,7 @@ def test_the_patch_frame_is_undone(seed):
 @given(SEEDS)
 def test_overlaps_are_symmetric_shares(seed):
     boxes = random_boxes(np.random.default_rng(seed), 6)
-    shares = geometry.overlaps(boxes, boxes)
+    shares = geometry.pairwise_iou(boxes, boxes)
     np.testing.assert_allclose(shares, shares.T)
     np.testing.assert_allclose(shares.diagonal(), 1)
     assert 0 <= shares.min() <= shares.max() <= 1 + 1e-12

@@ -1,10 +1,7 @@
 """What scoring reads from joint names: PCP's sticks, the parts of the PDJ curves, and OKS's tolerances."""
 
-import numpy as np
-
-from dscnn_tf.geometry import Array
-from dscnn_tf.labels.names import COCO_JOINTS, canonical, find_joints, is_human, match_joints
 from dscnn_tf.metrics.pcp import Stick
+from dscnn_tf.names import canonical, find_joints, is_human
 from dscnn_tf.skeleton import Skeleton
 
 _SIDED_STICKS = {
@@ -22,8 +19,6 @@ _HUMAN_STICKS = (  # A name, a kind, and the joints of each end.
     ("torso", "torso", ["left_hip", "right_hip"], ["left_shoulder", "right_shoulder"]),
     ("head", "head", ["neck"], ["head_top"]),
 )
-_COCO_SIGMAS = np.repeat([0.026, 0.025, 0.035, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089], 2)[1:]
-_OTHER_SIGMA = 0.1
 
 
 def sticks(skeleton: Skeleton) -> list[Stick]:
@@ -45,12 +40,3 @@ def parts(skeleton: Skeleton) -> dict[str, list[int]]:
         side, _, part = canonical(name).partition("_")
         kinds.setdefault(part if part and side in ("left", "right") else name, []).append(joint)
     return kinds
-
-
-def sigmas(skeleton: Skeleton) -> Array:
-    """OKS's tolerance of each joint, (L,): COCO's for a person's joints that COCO has."""
-    values = np.full(len(skeleton), _OTHER_SIGMA)
-    if is_human(skeleton.joints):
-        for joint, there in match_joints(skeleton.joints, COCO_JOINTS).items():
-            values[joint] = _COCO_SIGMAS[there]
-    return values

@@ -9,8 +9,8 @@ import numpy as np
 from dscnn_tf.errors import require
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Array, bounds, sizes
-from dscnn_tf.labels.names import match_joints
 from dscnn_tf.metrics.pck import distances
+from dscnn_tf.names import match_joints
 
 Found = tuple[Array, float]  # A pose's joints, (L, 2), and its score.
 

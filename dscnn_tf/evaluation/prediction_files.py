@@ -15,8 +15,8 @@ from dscnn_tf.evaluation.method import JointOrder, Method, best_matches
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.files import expecting, fold, path_parts, read_json, read_mat, read_text
-from dscnn_tf.labels.names import COCO_JOINTS, is_human
 from dscnn_tf.labels.tables import Numbers, read_rows
+from dscnn_tf.names import COCO_JOINTS, is_human
 from dscnn_tf.skeleton import LSP
 
 _MAT_LAYOUTS = [(2, 1, 0), (2, 0, 1), (0, 1, 2)]  # The axes of people, joints and coordinates.

@@ -12,11 +12,12 @@ from dscnn_tf.evaluation.method import JointOrder, Method
 from dscnn_tf.evaluation.subset import Subset, select
 from dscnn_tf.geometry import Array, bounds, labelled, sizes
 from dscnn_tf.labels.dataset import Dataset
-from dscnn_tf.labels.names import LIMB_JOINTS, find_joints, match_joints
 from dscnn_tf.metrics import pcp
 from dscnn_tf.metrics.misses import misses_by_kind
 from dscnn_tf.metrics.oks import Guess, Target, oks_statistics
 from dscnn_tf.metrics.pck import auc, curve, distances, percent_within, relative_errors
+from dscnn_tf.names import LIMB_JOINTS, find_joints, match_joints
+from dscnn_tf.skeleton import oks_sigmas
 
 Scores = dict[str, Any]
 
@@ -145,7 +146,7 @@ def _oks(method: Method, subset: Subset) -> Scores | None:
         for photo, number in numbers.items()
         for joints, confidence in method.found.get(photo, [])
     ]
-    return oks_statistics(targets, guesses, anatomy.sigmas(subset.skeleton)[method.scored])
+    return oks_statistics(targets, guesses, oks_sigmas(subset.skeleton)[method.scored])
 
 
 def _finite(value: Any) -> Any:

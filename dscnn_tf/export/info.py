@@ -8,9 +8,8 @@ from dscnn_tf.artifacts import Format
 from dscnn_tf.errors import require
 from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.fusion.mirror import SecondLook
-from dscnn_tf.labels.dataset import Framing
 from dscnn_tf.records.manifest import SMALL_SUBJECT, Subject
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.skeleton import Framing, Skeleton
 from dscnn_tf.training.recipe import Recipe
 
 MODEL = Format("an exported model", "assets/model.json", 1, "dscnn export")

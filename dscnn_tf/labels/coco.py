@@ -18,11 +18,11 @@ from dscnn_tf.labels.dataset import (
     nobody,
 )
 from dscnn_tf.labels.files import Finder, expecting, fold, listing, read_json
-from dscnn_tf.labels.names import default_names, is_human, match_joints, means_people, skeleton_from_names
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import Size, as_shown
 from dscnn_tf.labels.splits import folder_split, merge, named_split
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.names import default_names, is_human, match_joints, means_people
+from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 
 _FORM = "COCO keypoints"
 
@@ -188,4 +188,5 @@ def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skele
         area=area if area > 0 else None,
         crowd=crowd,
         image_id=photo.image_id,
+        absent=points[:, 2] == 0,
     )

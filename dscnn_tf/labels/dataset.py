@@ -9,11 +9,9 @@ from typing import Literal
 import numpy as np
 
 from dscnn_tf.geometry import Array, labelled
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.skeleton import Framing, Skeleton
 
 Split = Literal["train", "validation", "test"]
-# How prediction finds the subject: with the person detector, or as the one subject of a whole frame.
-Framing = Literal["person", "frame"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,8 @@ class Person:
     area: float | None = None  # The labelled outline's, in square pixels.
     crowd: bool = False
     image_id: str | None = None  # In COCO labels, whose results name a photo by it.
+    # (L,) bool: known not to be in view. Of any other joint without a label, nothing is known.
+    absent: Array | None = None
 
 
 @dataclass(frozen=True)

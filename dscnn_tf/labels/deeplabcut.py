@@ -10,10 +10,11 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import labelled
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import Finder, expecting, fold, listing, read_yaml
-from dscnn_tf.labels.names import find_joints, is_human, match_joints, skeleton_from_names
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import as_shown
 from dscnn_tf.labels.tables import Numbers, Row, read_rows
+from dscnn_tf.names import find_joints, is_human, match_joints
+from dscnn_tf.skeleton import skeleton_from_names
 
 TABLES = "collecteddata*.csv"
 

@@ -9,7 +9,7 @@ from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array, centres, sizes, squares
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import Finder, read_mat
-from dscnn_tf.labels.names import skeleton_from_names
+from dscnn_tf.skeleton import skeleton_from_names
 
 _COLUMNS = {
     **{"left_shoulder": 0, "left_elbow": 1, "left_wrist": 2},

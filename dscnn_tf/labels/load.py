@@ -8,11 +8,12 @@ from typing import cast
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels import coco, deeplabcut, flic, lsp, yolo
-from dscnn_tf.labels.dataset import Dataset, Framing, Person
+from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import listing, read_mat, read_yaml
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.skeletons import shared_skeleton
 from dscnn_tf.labels.splits import assign_splits
+from dscnn_tf.skeleton import Framing
 
 __all__ = ["LabelOptions", "load_labels", "require_photos"]
 _DEFAULTS = LabelOptions()

@@ -12,36 +12,59 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import expecting, read_json, read_yaml
-from dscnn_tf.labels.names import find_joints, is_human, match_joints, skeleton_from_names
-from dscnn_tf.skeleton import Pair, Skeleton
+from dscnn_tf.names import Pair, default_names, find_joints, is_human, match_joints
+from dscnn_tf.skeleton import BODY, Skeleton, skeleton_from_names
 
 _KEYS = ("joints", "limbs", "flip_pairs", "reference")
 
 
 def shared_skeleton(datasets: Sequence[Dataset], file: Path | None) -> list[Dataset]:
-    """The data sets on the first one's skeleton, as a skeleton file changes it."""
+    """The data sets on the union of their skeletons, as a skeleton file changes it."""
     content = _read(file) if file else {}
     if file and content.get("joints"):
         with expecting(file, "a skeleton"):
             names = _distinct([str(name).strip() for name in content["joints"]], file)
         datasets = [_with_joints(dataset, names, file) for dataset in datasets]
-    first = datasets[0]
-    skeleton, agreed = first.skeleton, [first]
-    _distinct(skeleton.joints, first.path)
-    for dataset in datasets[1:]:
-        order = find_joints(skeleton.joints, dataset.skeleton.joints)
-        require(
-            len(order) == len(dataset.skeleton),
-            f"{dataset.path}: its joints ({', '.join(dataset.skeleton.joints)}) are not those of "
-            f"{first.path} ({', '.join(skeleton.joints)}). List the ones they share in a --skeleton file.",
-        )
-        agreed.append(_selected(dataset, order))
+    skeleton, agreed = _union(datasets), []
+    for dataset in datasets:
+        found = match_joints(skeleton.joints, dataset.skeleton.joints)
+        agreed.append(_selected(dataset, [found.get(joint, -1) for joint in range(len(skeleton))]))
     if not skeleton.limbs and (joints := [person.joints for dataset in agreed for person in dataset.people]):
         skeleton = replace(skeleton, limbs=spanning_limbs(np.stack(joints)))
     if file:
         with expecting(file, "a skeleton"):
             skeleton = _overridden(skeleton, content, file)
     return [replace(dataset, skeleton=skeleton) for dataset in agreed]
+
+
+def _union(datasets: Sequence[Dataset]) -> Skeleton:
+    """The first data set's joints, then those that each later one adds. COCO's and LSP's make `BODY`."""
+    first = datasets[0]
+    names: list[str] = []
+    for dataset in datasets:
+        own = _distinct(dataset.skeleton.joints, dataset.path)
+        shared = match_joints(own, names)
+        unnamed = any(joints == default_names(len(joints), False) for joints in (own, first.skeleton.joints))
+        require(
+            not names or len(shared) == len(own) == len(names) or (len(shared) > 1 and not unnamed),
+            f"{dataset.path}: its joints ({', '.join(own)}) cannot be matched by name to those of "
+            f"{first.path} ({', '.join(names)}). Give the same joints the same names.",
+        )
+        names += [name for joint, name in enumerate(own) if joint not in shared]
+    if len(names) == len(first.skeleton):
+        return first.skeleton
+    if len(names) == len(find_joints(BODY.joints, names)):
+        return BODY
+
+    def joined(kind: str) -> tuple[Pair, ...]:
+        named = (pair for dataset in datasets for pair in dataset.skeleton.to_json()[kind])
+        ends = {frozenset(pair): pair for pair in (find_joints(pair, names) for pair in named)}
+        return tuple((a, b) for a, b in ends.values())
+
+    skeleton = skeleton_from_names(names, joined("limbs"))
+    if not skeleton.flip_pairs and all(dataset.skeleton.flip_pairs for dataset in datasets):
+        return replace(skeleton, flip_pairs=joined("flip_pairs"))
+    return skeleton
 
 
 def spanning_limbs(joints: Array) -> tuple[Pair, ...]:
@@ -96,10 +119,18 @@ def _with_joints(dataset: Dataset, names: Sequence[str], file: Path) -> Dataset:
 
 
 def _selected(dataset: Dataset, order: Sequence[int]) -> Dataset:
-    def select(people: list[Person]) -> list[Person]:
-        return [replace(p, joints=p.joints[list(order)], occluded=p.occluded[list(order)]) for p in people]
+    """The labels with their joints in that order, where -1 stands for a joint of which nothing is known."""
+    index = list(order)
 
-    return replace(dataset, people=select(dataset.people), ignored=select(dataset.ignored))
+    def select(person: Person) -> Person:
+        return replace(
+            person,
+            joints=np.vstack([person.joints, [np.nan, np.nan]])[index],
+            occluded=np.append(person.occluded, False)[index],
+            absent=None if person.absent is None else np.append(person.absent, False)[index],
+        )
+
+    return replace(dataset, people=[*map(select, dataset.people)], ignored=[*map(select, dataset.ignored)])
 
 
 def _overridden(skeleton: Skeleton, content: dict[str, Any], file: Path) -> Skeleton:

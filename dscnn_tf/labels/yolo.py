@@ -20,11 +20,11 @@ from dscnn_tf.labels.dataset import (
     nobody,
 )
 from dscnn_tf.labels.files import Finder, expecting, fold, listing, path_parts, read_text, read_yaml
-from dscnn_tf.labels.names import COCO_JOINTS, default_names, is_human, means_people, skeleton_from_names
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import read_header, turned
 from dscnn_tf.labels.splits import merge, named_split
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.names import COCO_JOINTS, default_names, is_human, means_people
+from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 
 _PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".jfif")
 _KEYS: dict[str, Split] = {"train": "train", "val": "validation", "valid": "validation", "test": "test"}

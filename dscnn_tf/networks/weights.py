@@ -11,7 +11,7 @@ from keras import ops
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
-from dscnn_tf.labels.names import match_joints
+from dscnn_tf.names import match_joints
 from dscnn_tf.networks.layers import EPSILON
 from dscnn_tf.skeleton import Skeleton
 

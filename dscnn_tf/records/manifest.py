@@ -8,8 +8,7 @@ from typing import Any
 
 from dscnn_tf.artifacts import Format
 from dscnn_tf.errors import require
-from dscnn_tf.labels.dataset import Framing
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.skeleton import Framing, Skeleton
 
 RECORDS = Format("a set of records", "manifest.json", 1, "dscnn preprocess")
 SMALL_SUBJECT = 0.55  # A subject that spans less of its frame than this gets further passes.

@@ -12,11 +12,12 @@ from dscnn_tf.artifacts import replacing
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Image
-from dscnn_tf.labels.dataset import Framing, Person
+from dscnn_tf.labels.dataset import Person
 from dscnn_tf.media.images import read_image
 from dscnn_tf.records import proposals
 from dscnn_tf.records.example import Example
 from dscnn_tf.settings import Settings, setting
+from dscnn_tf.skeleton import Framing
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import scipy.io
 from dscnn_tf.errors import InputError
 from dscnn_tf.evaluation.prediction_files import read_predictions
 from dscnn_tf.evaluation.subset import select
-from dscnn_tf.labels.names import COCO_JOINTS
+from dscnn_tf.names import COCO_JOINTS
 from dscnn_tf.prediction.files.writers import open_writer
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.results import Result

@@ -18,8 +18,8 @@ from dscnn_tf.evaluation.scores import score, score_poses
 from dscnn_tf.evaluation.subset import select
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.flic import FLIC
-from dscnn_tf.labels.names import COCO_JOINTS, LIMB_JOINTS, skeleton_from_names
-from dscnn_tf.skeleton import LSP, Skeleton
+from dscnn_tf.names import COCO_JOINTS, LIMB_JOINTS
+from dscnn_tf.skeleton import LSP, Skeleton, skeleton_from_names
 from tests.labels.builders import annotation, coco, load, write
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from dscnn_tf.errors import InputError
 from dscnn_tf.labels.load import require_photos
-from dscnn_tf.labels.names import COCO_JOINTS
+from dscnn_tf.names import COCO_JOINTS
 from tests.labels.builders import JOINTS, NAMES, annotation, coco, load, photo, refusal, write
 
 

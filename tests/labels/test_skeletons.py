@@ -1,11 +1,12 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf.errors import InputError
 from dscnn_tf.labels.load import load_labels
-from dscnn_tf.labels.names import COCO_JOINTS, flip_pairs, is_human, match_joints, skeleton_from_names
-from dscnn_tf.skeleton import LSP
+from dscnn_tf.names import COCO_JOINTS, flip_pairs, is_human, match_joints
+from dscnn_tf.skeleton import LSP, skeleton_from_names
 from tests.labels.builders import JOINTS, NAMES, coco, load, refusal, write
 
 
@@ -95,5 +96,19 @@ def test_data_sets_are_joined_by_joint_name(tmp_path):
     first = coco(tmp_path / "a/labels.json")
     _, second = load_labels([first, coco(tmp_path / "b/labels.json", names=["R_ear", "L_ear", "Snout"])])
     assert (second.skeleton.joints, second.people[0].joints.tolist()) == (NAMES, JOINTS[::-1])
-    with pytest.raises(InputError, match="are not those of"):
+    with pytest.raises(InputError, match="cannot be matched by name"):
         load_labels([first, coco(tmp_path / "c/labels.json", names=["a", "b", "c"])])
+
+
+def test_a_joint_that_a_data_set_lacks_is_unknown_there(tmp_path):
+    paths = [
+        coco(tmp_path / "a/labels.json"),
+        coco(tmp_path / "b/labels.json", names=["tail", "R_ear", "L_ear"]),
+    ]
+    first, second = load_labels(paths)
+    assert first.skeleton.joints == (*NAMES, "tail")
+    assert first.skeleton.flip_pairs == ((1, 2),)
+    np.testing.assert_equal(first.people[0].joints, [*JOINTS, [np.nan, np.nan]])
+    np.testing.assert_equal(second.people[0].joints, [[np.nan, np.nan], JOINTS[2], JOINTS[1], JOINTS[0]])
+    assert not first.people[0].absent.any()
+    assert not second.people[0].absent.any()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dscnn_tf.labels.names import COCO_JOINTS
+from dscnn_tf.names import COCO_JOINTS
 from tests.labels.builders import JOINTS, load, photo, refusal, write, yolo
 
 BOX = "0 0.3 0.5 0.5 0.8"

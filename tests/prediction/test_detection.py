@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from safetensors.numpy import save_file
 
-from dscnn_tf.geometry import overlaps, squares
+from dscnn_tf.geometry import pairwise_iou, squares
 from dscnn_tf.media.images import read_image
 from dscnn_tf.prediction.detection.detector import LazyDetr, NoDetector
 from dscnn_tf.prediction.detection.detr import distinct, resized
@@ -98,7 +98,7 @@ def test_images_are_sized_as_in_the_reference(shape, expected):
 def test_each_likely_box_is_kept_or_repeats_a_surer_one(places, confidences):
     boxes = squares(places, 20.0)
     kept = distinct(boxes, confidences)
-    same = overlaps(boxes, boxes[kept]) > 0.7
+    same = pairwise_iou(boxes, boxes[kept]) > 0.7
     assert (same[kept] == np.eye(len(kept))).all()
     assert (confidences[kept] >= 0.5).all()
     assert (same & (confidences[kept] >= confidences[:, None]))[confidences >= 0.5].any(axis=1).all()

@@ -11,7 +11,7 @@ def test_edge_boxes_find_an_object():
     image = np.full((150, 160, 3), 30, np.uint8)
     cv2.ellipse(image, (70, 80), (20, 30), 0, 0, 360, (220, 220, 220), cv2.FILLED)
     best = proposals.propose(image, JOINTS, 30)[:1]
-    assert geometry.overlaps(best, np.array([[50, 50, 91, 111]])) > 0.7
+    assert geometry.pairwise_iou(best, np.array([[50, 50, 91, 111]])) > 0.7
 
 
 def test_a_blank_image_has_no_proposals():

@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from dscnn_tf.errors import InputError
-from dscnn_tf.geometry import Array, Image, overlaps, sizes, whole_image
+from dscnn_tf.geometry import Array, Image, pairwise_iou, sizes, whole_image
 from dscnn_tf.prediction.detection.detector import LEAST_SCORE
 from dscnn_tf.prediction.detection.network import build_detr
 
@@ -56,7 +56,7 @@ def resized(image: Image, side: int) -> Image:
 
 def distinct(boxes: Array, confidences: Array) -> list[int]:
     """The boxes of likely people, the surest first, less those that repeat a surer one."""
-    repeats = overlaps(boxes, boxes) > _SAME_PERSON
+    repeats = pairwise_iou(boxes, boxes) > _SAME_PERSON
     kept: list[int] = []
     for index in np.argsort(-confidences, kind="stable"):
         if (

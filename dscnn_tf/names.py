@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from dscnn_tf.skeleton import Pair, Skeleton
+Pair = tuple[int, int]
 
 COCO_JOINTS = (
     "nose",
@@ -25,18 +25,6 @@ _JOINED_SIDE = (
 _MIDLINE = re.compile("tail|spine|back|body|neck|mid|cent|head|thorax|abdomen")
 _ANIMAL = re.compile("tail|paw|hoof|snout|wing|beak|withers")
 _PEOPLE = {"person", "persons", "people", "human", "pedestrian"}
-_HUMAN_LIMBS = (
-    *(
-        (f"{side}_{upper}", f"{side}_{lower}")
-        for side in ("left", "right")
-        for upper, lower in (
-            *(("shoulder", "elbow"), ("elbow", "wrist"), ("shoulder", "hip")),
-            *(("hip", "knee"), ("knee", "ankle"), ("eye", "ear")),
-        )
-    ),
-    *(("left_shoulder", "right_shoulder"), ("left_hip", "right_hip")),
-    *(("nose", "left_eye"), ("nose", "right_eye"), ("neck", "headtop")),
-)
 
 
 def canonical(name: str) -> str:
@@ -102,14 +90,6 @@ def default_names(count: int, people: bool) -> tuple[str, ...]:
     if people and count == len(COCO_JOINTS):
         return COCO_JOINTS
     return tuple(f"point_{number}" for number in range(1, count + 1))
-
-
-def skeleton_from_names(names: Sequence[str], limbs: Sequence[Pair] = ()) -> Skeleton:
-    """A skeleton with the flip pairs, the torso diagonal and, for want of any, the limbs that names imply."""
-    if not limbs and is_human(names):
-        limbs = [(ends[0], ends[1]) for limb in _HUMAN_LIMBS if (ends := find_joints(limb, names))]
-    torso = find_joints(("left_shoulder", "right_hip"), names)
-    return Skeleton(tuple(names), tuple(limbs), flip_pairs(names), (torso[0], torso[1]) if torso else None)
 
 
 def _words(name: str) -> list[str]:
