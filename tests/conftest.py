@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.photos import ASTRONAUT
 from tests.synthetic import TINY, dscnn, write_labels
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -16,6 +17,12 @@ def data():
     if not os.environ.get("DSCNN_DATA"):
         pytest.skip("DSCNN_DATA is not set")
     return Path(os.environ["DSCNN_DATA"])
+
+
+@pytest.fixture(scope="session")
+def person():
+    """A real photo of one person, with `path`, `image`, `box` and `joints`."""
+    return ASTRONAUT
 
 
 @pytest.fixture(scope="session")
