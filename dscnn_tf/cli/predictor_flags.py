@@ -1,8 +1,7 @@
-"""The flags that choose a predictor, which `predict` and `serve` share."""
+"""The flags that choose a predictor, which the commands that predict share."""
 
 from absl import flags
 
-from dscnn_tf.prediction.detection.detector import MIN_SCORE
 from dscnn_tf.prediction.predictor import Predictor
 
 
@@ -13,14 +12,23 @@ def define_predictor(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "detector",
         "auto",
-        "DETR's weights, as a folder or a hub repository; auto for facebook/detr-resnet-50; "
-        "none to take each whole image as one person.",
+        "auto for the default detector; detr; a folder with DETR's weights; "
+        "or none to take each whole image as one person.",
         flag_values=values,
     )
     flags.DEFINE_float(
-        "min_score", MIN_SCORE, "The detector's least confidence in a person.", flag_values=values
+        "min_score",
+        None,
+        "The least confidence at which a detection counts, instead of the detector's own (DETR's is 0.9).",
+        flag_values=values,
+    )
+    flags.DEFINE_string(
+        "joints",
+        "all",
+        "The joints to report: all of the model's, coco's 17 or lsp's 14.",
+        flag_values=values,
     )
 
 
 def load_predictor(values: flags.FlagValues) -> Predictor:
-    return Predictor.load(values.model, values.detector, values.min_score)
+    return Predictor.load(values.model, values.detector, values.min_score, values.joints.lower())

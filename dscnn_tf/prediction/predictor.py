@@ -1,130 +1,156 @@
-"""From an image to its poses."""
+"""From an image, or a video, to its poses."""
 
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dscnn_tf.errors import InputError, require
-from dscnn_tf.geometry import FILL, Array, Image, body_patch, grown, sizes, squared, whole_image
-from dscnn_tf.media.crops import cut_out
-from dscnn_tf.media.images import read_image
-from dscnn_tf.prediction.detection.detector import DEFAULT, LEAST_SCORE, MIN_SCORE, Detector, LazyDetr
+from dscnn_tf.errors import require
+from dscnn_tf.geometry import Array, Image
+from dscnn_tf.names import find_joints
+from dscnn_tf.prediction.candidates import Candidate, in_detections, in_patches, in_whole_image, pose_nms
+from dscnn_tf.prediction.detection.detector import DetectorLike, OwnDetector, as_detector
+from dscnn_tf.prediction.inputs import ImageLike, as_pixels, checked_boxes, checked_detections
+from dscnn_tf.prediction.inputs import parse_boxes as parse_boxes
 from dscnn_tf.prediction.pose import Pose
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.prediction.results import Result
+from dscnn_tf.prediction.stream import FrameBoxes, Frames, stream
+from dscnn_tf.prediction.tracking.tracker import TrackSettings
+from dscnn_tf.skeleton import COCO, LSP, Skeleton
 
 if TYPE_CHECKING:
     from dscnn_tf.prediction.models import PoseModel
 
-_JOINT_SPAN = 0.9  # The share of a person's tight box that their joints span: feet and hands reach further.
-_MARGIN = 0.05  # Around a tight box, which gives about the margin that training leaves around the joints.
-_FARTHEST = 1e6  # No coordinate of a box, in pixels, goes beyond it.
+JOINT_SETS = {"all": None, "coco": COCO, "lsp": LSP}
 
 
 class Predictor:
-    """Finds poses in images. Several threads may share one."""
+    """Finds poses in images and videos. Several threads may share one.
+
+    It takes the arguments of `load`, but has no detector unless it is given one.
+    """
 
     def __init__(
-        self, model: "PoseModel", detector: Detector | None = None, min_score: float = MIN_SCORE
+        self,
+        model: "PoseModel | str | os.PathLike[str] | None" = None,
+        detector: DetectorLike = None,
+        min_score: float | None = None,
+        joints: str = "all",
     ) -> None:
-        require(LEAST_SCORE <= min_score <= 1, f"--min_score={min_score}: must be from {LEAST_SCORE} to 1.")
+        require(joints in JOINT_SETS, f"--joints={joints}: must be one of {', '.join(JOINT_SETS)}.")
+        finder = as_detector(detector)
+        least = finder.least_score if finder else 0
+        require(
+            min_score is None or least <= min_score <= 1,
+            f"--min_score={min_score}: must be from {least} to 1.",
+        )
+        if model is None or isinstance(model, str | os.PathLike):
+            from dscnn_tf.prediction.models import load_model
+
+            model = load_model(model and os.fspath(model))
         self.model = model
-        self.min_score = min_score
-        self.detector = detector if model.info.framing == "person" else None
+        self.detector = finder if self.framing == "person" or isinstance(finder, OwnDetector) else None
+        self.min_score = min_score if min_score is not None else finder.min_score if finder else 0
+        self.skeleton: Skeleton = JOINT_SETS[joints] or model.info.skeleton
+        offered = model.info.skeleton.joints
+        self._chosen = list(find_joints(self.skeleton.joints, offered))
+        require(
+            self._chosen, f"--joints={joints}: the model lacks some of them. It has {', '.join(offered)}."
+        )
 
     @classmethod
     def load(
         cls,
-        model: str | Path | None = None,
-        detector: str | Path | None = "auto",
-        min_score: float = MIN_SCORE,
+        model: str | os.PathLike[str] | None = None,
+        detector: DetectorLike = "auto",
+        min_score: float | None = None,
+        joints: str = "all",
     ) -> "Predictor":
         """Loads a pose model now, and the detector when it is first needed.
 
         Args:
-            model: An exported folder, "int8", or None for the shipped model.
-            detector: "auto", DETR's weights as a hub repository or a folder, or "none" (or None) to take each
-                whole image as one person.
-            min_score: The detector's least confidence in a person.
+            model: "int8", "savedmodel" or an exported folder; None for the default model.
+            detector: "auto"; "detr"; a folder with DETR's weights; "none" (or None) to take each whole image
+                as one subject; or any callable from RGB pixels to tight boxes, or to boxes and confidences.
+            min_score: The least confidence at which a detection counts, instead of the detector's own.
+            joints: The joints to report: "all" of the model's, or those of "coco" or "lsp" in that order.
         """
-        from dscnn_tf.prediction.models import load_model
-
-        source = DEFAULT if detector == "auto" else str(detector)
-        return cls(load_model(model), None if detector in (None, "none") else LazyDetr(source), min_score)
-
-    @property
-    def skeleton(self) -> Skeleton:
-        return self.model.info.skeleton
+        return cls(model, detector, min_score, joints)
 
     @property
     def framing(self) -> str:
         """Either "person", for subjects that the detector finds, or "frame", for one in each whole image."""
         return self.model.info.framing
 
-    def __call__(self, image: str | os.PathLike[str] | Image, boxes: ArrayLike | None = None) -> list[Pose]:
-        """The poses in a photo's file or in RGB pixels: one for each of `boxes` (N, 4), if given."""
-        patches = None if boxes is None else checked_boxes(boxes)
-        pixels = read_image(Path(image)) if isinstance(image, str | os.PathLike) else _checked_pixels(image)
-        if patches is not None:
-            return self._poses(pixels, patches, patches)
-        if self.detector is not None:
-            found, confidences = self.detector(pixels)
-            sure = confidences >= self.min_score
-            return self.detected(pixels, found[sure], confidences[sure])
-        patches = whole = whole_image(pixels)[None]
-        for _ in range(self.model.info.refinements):
-            patches = body_patch(self.model(pixels, patches)[0])
-        return self._poses(pixels, patches, whole)
+    def __call__(
+        self,
+        image: ImageLike,
+        boxes: ArrayLike | None = None,
+        *,
+        detections: ArrayLike | None = None,
+        bgr: bool = False,
+    ) -> list[Pose]:
+        """The poses in an image, the best first; or one pose for each box that is given, in their order.
 
-    def detected(self, image: Image, boxes: Array, confidences: Array, margin: float = _MARGIN) -> list[Pose]:
-        """The poses of people whose tight boxes (N, 4) are known, as a detector gives them.
-
-        A standing person fills little of a square patch, and a neighbour in the rest would draw joints away.
-        So the model sees padding from `margin` beyond each box, as a share of its long side.
+        Args:
+            image: A path, a file's bytes, a PIL image, or uint8 pixels (height, width, 3).
+            boxes: Body patches (N, 4), which are used as they are.
+            detections: Tight boxes (N, 4), as a detector gives them. A fifth column is their confidence.
+            bgr: Whether the pixels are in OpenCV's order of channels.
         """
-        poses = []
-        patches = squared(boxes, _JOINT_SPAN / FILL)
-        for box, patch, confidence in zip(boxes, patches, confidences, strict=True):
-            view, low = cut_out(image, grown(box, margin) if self.framing == "person" else patch)
-            pixels, corner = np.ascontiguousarray(view), low.astype(np.float32)
-            (joints,), (scores,) = self.model(pixels, patch[None] - np.tile(corner, 2))
-            poses.append(Pose(joints + corner, scores, box, float(confidence)))
-        return poses
+        return [self.pose(each) for each in self.candidates(as_pixels(image, bgr), boxes, detections)]
 
-    def _poses(self, image: Image, patches: Array, boxes: Array) -> list[Pose]:
-        if not len(patches):
-            return []
-        joints, scores = self.model(image, patches)
-        return [Pose(joints[n], scores[n], boxes[n], float(scores[n].mean())) for n in range(len(boxes))]
+    def stream(
+        self,
+        source: Frames,
+        *,
+        bgr: bool = False,
+        fps: float | None = None,
+        boxes: FrameBoxes = None,
+        detections: FrameBoxes = None,
+        start: int = 0,
+        first_track: int = 1,
+        **settings: Any,
+    ) -> Iterator[Result]:
+        """Follows the people in a video, and yields a result for each frame as soon as it is read.
 
+        Args:
+            source: A video's path, or any iterable of images or of (image, time in seconds) pairs.
+            bgr: Whether the frames that are given, and each `result.image`, are in OpenCV's order.
+            fps: The rate of images that come without times. By default a list's images are 1/30 s apart, and
+                those of an iterator, such as a camera, are timed as they arrive.
+            boxes: Body patches (N, 4) for every frame, each of which is one track throughout; or a mapping
+                from a frame's number to its own patches, in which a frame that is left out shows nobody.
+            detections: The same, for tight boxes.
+            start: The number of the first frame to look at.
+            first_track: The number that the first new track gets.
+            **settings: The fields of `TrackSettings`, such as `smooth=True`.
+        """
+        tracking = TrackSettings(**settings)
+        return stream(self, source, tracking, bgr, fps, boxes, detections, start, first_track)
 
-def checked_boxes(boxes: ArrayLike, name: str = "boxes") -> Array:
-    """A user's boxes as (N, 4). `name` is for the error."""
-    form = f"{name}: must be a list of boxes, each four numbers [x0, y0, x1, y1]."
-    try:
-        array = np.asarray(boxes, np.float64)
-    except (ValueError, TypeError, OverflowError):
-        raise InputError(form) from None
-    require(array.shape == (0,) or (array.ndim == 2 and array.shape[1] == 4), form)
-    for box in (array := array.reshape(-1, 4)):
-        require(
-            (np.abs(box) <= _FARTHEST).all() and (sizes(box.astype(np.float32)) > 0).all(),
-            f"{name}: {box.tolist()} is not a box [x0, y0, x1, y1] in pixels, with x0 < x1 and y0 < y1.",
-        )
-    return array.astype(np.float32)
+    def candidates(
+        self, image: Image, boxes: ArrayLike | None, detections: ArrayLike | None
+    ) -> list[Candidate]:
+        """What a call finds, with all of the model's joints."""
+        require(boxes is None or detections is None, "pass boxes or detections, not both.")
+        if boxes is not None:
+            return in_patches(self.model, image, checked_boxes(boxes))
+        if detections is not None:
+            return in_detections(self.model, image, *checked_detections(detections))
+        if self.detector is None:
+            return [in_whole_image(self.model, image)]
+        detected, confidences = self.detector(image)
+        sure = confidences >= self.min_score
+        found = in_detections(self.model, image, detected[sure], confidences[sure])
+        return [found[index] for index in pose_nms(found, self.model.info.skeleton)]
 
+    def pose(self, found: Candidate, track: int | None = None) -> Pose:
+        """A candidate as it is reported, with the chosen joints."""
+        joints, scores = found.joints[self._chosen], found.scores[self._chosen]
+        return Pose(joints, scores, found.box, found.score, self.skeleton, track)
 
-def parse_boxes(texts: list[str], name: str) -> Array:
-    """`checked_boxes`, of boxes each written as "x0,y0,x1,y1"."""
-    return checked_boxes([text.split(",") for text in texts], f"{name}={' '.join(texts)}")
-
-
-def _checked_pixels(image: ArrayLike) -> Image:
-    pixels = np.asarray(image)
-    require(
-        pixels.dtype == np.uint8 and pixels.ndim == 3 and pixels.shape[2] == 3 and pixels.size,
-        f"image: must be a path or RGB uint8 pixels (height, width, 3), not {pixels.dtype} {pixels.shape}.",
-    )
-    return np.ascontiguousarray(pixels)
+    def detected(self, image: Image, boxes: Array, confidences: Array) -> list[Pose]:
+        return self(image, detections=np.column_stack([boxes, confidences]))

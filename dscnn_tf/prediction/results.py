@@ -1,46 +1,57 @@
 """What is reported for one photo or frame: an object for JSON, and a picture."""
 
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from dscnn_tf.geometry import Array, Image
+from dscnn_tf.geometry import Image
 from dscnn_tf.media.drawing import paint_label, paint_pose
+from dscnn_tf.prediction.inputs import ImageLike, as_pixels, swap_red_and_blue
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.skeleton import Skeleton
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
+    """The poses in one photo, or in one frame of a video."""
+
     source: str
-    skeleton: Skeleton
+    skeleton: Skeleton = field(repr=False)
     poses: list[Pose]
-    frame: int | None = None
+    frame: int | None = None  # From 0.
+    time: float | None = None  # In seconds.
+    image: Image | None = field(default=None, repr=False)
 
-    def to_json(self) -> dict[str, Any]:
-        frame = {} if self.frame is None else {"frame": self.frame}
-        return {"source": self.source, **frame, "people": [self._person(pose) for pose in self.poses]}
-
-    def drawn_on(self, image: Image) -> Image:
-        """A copy of the image with each pose on it, and in a video its track's number."""
-        canvas = image.copy()
-        for pose in self.poses:
-            paint_pose(canvas, self.skeleton, pose.joints, pose.scores)
-            if pose.track is not None:
-                paint_label(canvas, str(pose.track), pose.box)
-        return canvas
-
-    def _person(self, pose: Pose) -> dict[str, Any]:
-        track = {} if pose.track is None else {"track": pose.track}
-        rows = zip(self.skeleton.joints, _rounded(pose.joints, 2), _rounded(pose.scores, 3), strict=True)
+    def to_json(self, angles: bool = False) -> dict[str, Any]:
+        """A line of `dscnn predict`, with or without `--angles`."""
         return {
-            "box": _rounded(pose.box, 2),
-            "score": round(pose.score, 3),
-            **track,
-            "joints": {name: [*point, score] for name, point, score in rows},
+            "source": self.source,
+            **({} if self.frame is None else {"frame": self.frame}),
+            **({} if self.time is None else {"time": round(self.time, 6)}),
+            "people": [
+                dataclasses.replace(pose, skeleton=self.skeleton).to_dict(angles) for pose in self.poses
+            ],
         }
 
+    def drawn_on(self, image: Image) -> Image:
+        return draw(image, self.poses)
 
-def _rounded(values: Array, places: int) -> Any:
-    return np.round(values.astype(np.float64), places).tolist()
+
+def draw(image: ImageLike, poses: Iterable[Pose] | Pose, bgr: bool = False) -> Image:
+    """A copy of an image with poses drawn on it: the left side in orange, the right in blue.
+
+    Args:
+        image: A path, a file's bytes, a PIL image or an array.
+        poses: What a predictor gave for it. A pose from a video also gets its track's number.
+        bgr: Whether an array that is given, and the one returned, are in OpenCV's order of channels.
+
+    Returns:
+        The picture, as uint8 (height, width, 3).
+    """
+    canvas = as_pixels(image, bgr).copy()
+    for pose in [poses] if isinstance(poses, Pose) else poses:
+        paint_pose(canvas, pose.skeleton, pose.joints, pose.scores)
+        if pose.track is not None:
+            paint_label(canvas, str(pose.track), pose.box)
+    return swap_red_and_blue(canvas) if bgr else canvas

@@ -8,6 +8,7 @@ import numpy as np
 
 from dscnn_tf.geometry import centres, sizes
 from dscnn_tf.media.video import VideoWriter
+from dscnn_tf.prediction.detection import detector
 from dscnn_tf.skeleton import Skeleton
 
 RED, GREEN, BLUE = range(3)
@@ -63,7 +64,9 @@ class Model:
         return joints.astype(np.float32), scores.astype(np.float32)
 
 
-class Detector:
+class Detector(detector.Detector):
+    min_score, least_score = 0.9, 0.5
+
     def __init__(self, confidence=0.99):
         self.confidence, self.calls = confidence, 0
 

@@ -97,7 +97,7 @@ def test_images_are_sized_as_in_the_reference(shape, expected):
 @given(arrays(int, (12, 2), elements=st.integers(0, 8)), arrays(float, 12, elements=st.floats(0, 1)))
 def test_each_likely_box_is_kept_or_repeats_a_surer_one(places, confidences):
     boxes = squares(places, 20.0)
-    kept = distinct(boxes, confidences)
+    kept = distinct(boxes, confidences, 0.5)
     same = pairwise_iou(boxes, boxes[kept]) > 0.7
     assert (same[kept] == np.eye(len(kept))).all()
     assert (confidences[kept] >= 0.5).all()

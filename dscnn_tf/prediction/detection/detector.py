@@ -1,53 +1,103 @@
-"""What a person detector is, and the default one."""
+"""What a detector is, and the one that a user's choice stands for."""
 
+import os
 import threading
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any
 
-from dscnn_tf.backend import start_tensorflow
-from dscnn_tf.errors import InputError
-from dscnn_tf.geometry import Array, Image
-from dscnn_tf.hub import fetch_weights
+import numpy as np
 
-DEFAULT = "facebook/detr-resnet-50"
-LEAST_SCORE = 0.5  # A detector reports nobody below this confidence.
-MIN_SCORE = 0.9  # The confidence at which a detection counts as a person, unless the user sets another.
+from dscnn_tf.errors import InputError, require
+from dscnn_tf.geometry import Array, Image, sizes
+from dscnn_tf.prediction.inputs import as_rows, checked_detections
+
+DetectorLike = Callable[[Image], Any] | str | os.PathLike[str] | None
+
+_DETR = "facebook/detr-resnet-50"
 
 
 class NoDetector(InputError):
     """The detector cannot be loaded: no image is at fault, and none would fare better."""
 
 
-class Detector(Protocol):
+class Detector:
+    """Finds the subjects in an image. Each kind has its own thresholds, as each has its own scale."""
+
+    min_score = 0.0  # The confidence at which a detection counts, unless the user sets another.
+    least_score = 0.0  # It reports nobody below this confidence, which is enough to keep a track.
+
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
-        """A tight box around each person, (N, 4), and its confidence, (N,), the surest first.
+        """A tight box around each subject, (N, 4), and its confidence, (N,).
 
-        `quick`, for video, gives up the smallest people for speed.
+        `quick`, for video, lets a slow detector give up the smallest subjects for speed.
         """
+        raise NotImplementedError
 
 
-class LazyDetr:
+class OwnDetector(Detector):
+    """A user's callable, which returns boxes, or boxes and confidences. All that it returns counts."""
+
+    def __init__(self, find: Callable[[Image], Any]) -> None:
+        self._find = find
+
+    def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
+        found, name = self._find(image), "the detector's result"
+        if isinstance(found, tuple | list) and len(found) == 2 and not _is_box(found[0]):
+            boxes, confidences = as_rows(found[0], name), np.asarray(found[1], np.float64).ravel()
+            require(len(boxes) == len(confidences), f"{name}: must have one confidence for each box.")
+            found = np.column_stack([boxes, confidences])
+        rows = as_rows(found, name, (4, 5))
+        flat = (sizes(rows[:, :4]) == 0).any(axis=-1)  # What is left of a box that was clipped to the image.
+        return checked_detections(rows[~flat], name)
+
+
+class LazyDetr(Detector):
     """DETR from a hub repository or a folder, loaded when first called."""
 
-    def __init__(self, source: str = DEFAULT) -> None:
+    min_score = 0.9
+    least_score = 0.5
+
+    def __init__(self, source: str = _DETR) -> None:
         self._source = source
-        self._detector: Detector | None = None
+        self._detect: Callable[[Image, bool], tuple[Array, Array]] | None = None
         self._lock = threading.Lock()
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
         with self._lock:  # One run fills the processor, so more at once would only take more memory.
-            if self._detector is None:
-                self._detector = self._load()
-            return self._detector(image, quick)
+            if self._detect is None:
+                self._detect = self._load()
+            return self._detect(image, quick)
 
-    def _load(self) -> Detector:
+    def _load(self) -> Callable[[Image, bool], tuple[Array, Array]]:
+        from dscnn_tf.backend import start_tensorflow
+        from dscnn_tf.hub import fetch_weights
+
         try:
             path = fetch_weights(self._source)
             start_tensorflow()
             from dscnn_tf.prediction.detection.detr import Detr
 
-            return Detr(path)
+            return Detr(path, self.least_score)
         except InputError as error:
             raise NoDetector(
                 f"{error} The person detector needs it: name a copy with --detector=DIR, "
                 "or pass --detector=none to take each whole image as one person."
             ) from error
+
+
+def as_detector(choice: DetectorLike) -> Detector | None:
+    """The detector for "auto", "detr", "none" (or None), a folder, a hub repository or a callable."""
+    if choice is None or isinstance(choice, Detector):
+        return choice
+    if callable(choice):
+        return OwnDetector(choice)
+    require(
+        isinstance(choice, str | os.PathLike) and choice != "",
+        f"--detector={choice}: must be auto, detr, none or a folder; in Python, also a callable.",
+    )
+    name = choice.lower() if isinstance(choice, str) else None
+    return None if name == "none" else LazyDetr(_DETR if name in ("auto", "detr") else os.fspath(choice))
+
+
+def _is_box(value: Any) -> bool:
+    return bool(np.ndim(value) == 1 and len(value))

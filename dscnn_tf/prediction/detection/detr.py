@@ -9,8 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from dscnn_tf.errors import InputError
-from dscnn_tf.geometry import Array, Image, pairwise_iou, sizes, whole_image
-from dscnn_tf.prediction.detection.detector import LEAST_SCORE
+from dscnn_tf.geometry import Array, Image, nms, pairwise_iou, sizes, whole_image
 from dscnn_tf.prediction.detection.network import build_detr
 
 _PERSON = 1  # COCO's category.
@@ -18,13 +17,14 @@ _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 _SIDE, _QUICK_SIDE = 800, 480  # The largest and smallest short side that DETR was trained on.
 _LONG_SIDE = 1333 / 800  # The most that the long side may be, as a multiple of the short side asked for.
-_SAME_PERSON = 0.7  # The overlap above which two boxes are of one person.
+_SAME_PERSON = 0.7  # The IoU above which two boxes are of one person.
 
 
 class Detr:
-    """A `Detector` from a safetensors file in the layout of `facebook/detr-resnet-50`."""
+    """DETR from a safetensors file in the layout of `facebook/detr-resnet-50`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, least_score: float) -> None:
+        self._least_score = least_score
         try:
             self._network = build_detr(load_file(path))
         except (SafetensorError, KeyError, ValueError) as error:
@@ -35,7 +35,7 @@ class Detr:
         side = _QUICK_SIDE if quick else _SIDE
         shares, confidences = (output.numpy() for output in self._run(resized(image, side)))
         boxes = np.clip(shares, 0, 1) * np.tile(whole_image(image)[2:], 2)
-        kept = distinct(boxes, confidences)
+        kept = distinct(boxes, confidences, self._least_score)
         return boxes[kept], confidences[kept]
 
     def _people(self, image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -54,15 +54,7 @@ def resized(image: Image, side: int) -> Image:
     return np.asarray(PIL.Image.fromarray(image).resize((width, height), PIL.Image.Resampling.BILINEAR))
 
 
-def distinct(boxes: Array, confidences: Array) -> list[int]:
-    """The boxes of likely people, the surest first, less those that repeat a surer one."""
-    repeats = pairwise_iou(boxes, boxes) > _SAME_PERSON
-    kept: list[int] = []
-    for index in np.argsort(-confidences, kind="stable"):
-        if (
-            confidences[index] >= LEAST_SCORE
-            and sizes(boxes[index]).min() > 0
-            and not repeats[index, kept].any()
-        ):
-            kept.append(int(index))
-    return kept
+def distinct(boxes: Array, confidences: Array, least_score: float) -> Array:
+    """The indices of the likely people's boxes that NMS keeps, the surest first."""
+    likely = np.flatnonzero((confidences >= least_score) & (sizes(boxes).min(axis=-1) > 0))
+    return likely[nms(pairwise_iou(boxes[likely], boxes[likely]), confidences[likely], _SAME_PERSON)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from dscnn_tf.geometry import Array, Image, bounds, centres, sizes, whole_image
 from dscnn_tf.media.drawing import VISIBLE
-from dscnn_tf.prediction.pose import Pose
+from dscnn_tf.prediction.candidates import Candidate
 from dscnn_tf.prediction.tracking.appearance import colours, difference
 
 _FADED = 0.5  # A person is lost when their joints' scores fall to this share of those at detection,
@@ -18,16 +18,16 @@ _COAST = 0.7  # Seconds for which an unseen person is expected to keep their vel
 
 
 class Track:
-    def __init__(self, number: int, image: Image, pose: Pose, time: float) -> None:
+    def __init__(self, number: int, image: Image, pose: Candidate, time: float) -> None:
         self.number = number
         self.seen = time
         self._frame = whole_image(image)
         self._velocity = np.zeros(2)
         self.anchor(image, pose, time)
 
-    def anchor(self, image: Image, pose: Pose, time: float) -> None:
+    def anchor(self, image: Image, pose: Candidate, time: float) -> None:
         """Starts afresh from the pose in a detector's box."""
-        self.pose = self._anchor = dataclasses.replace(pose, track=self.number)
+        self.pose = self._anchor = pose
         self.colours = colours(image, pose.box)
         self.seen, self.lost = time, False
         self._box, self._shift = pose.box, np.zeros(2)
@@ -36,7 +36,7 @@ class Track:
         """Where the person's box should be by now, (4,)."""
         return self._box + np.tile(self._velocity * min(time - self.seen, _COAST), 2)
 
-    def follow(self, image: Image, pose: Pose, time: float) -> None:
+    def follow(self, image: Image, pose: Candidate, time: float) -> None:
         """Moves the box with the pose found in the `expected` one, or marks the person as lost.
 
         The box moves by how far the joints are from where they were at detection, not in the last frame, so
@@ -56,7 +56,7 @@ class Track:
             return
         if (elapsed := time - self.seen) > 0:
             self._velocity += (shift - self._shift - self._velocity * elapsed) / (elapsed + _MOMENTUM)
-        self.pose = dataclasses.replace(pose, box=framed, track=self.number)
+        self.pose = dataclasses.replace(pose, box=framed)
         self.seen, self._box, self._shift = time, framed, shift
 
     def mismatch(self, box: Array, look: Array, time: float) -> tuple[float, float]:
