@@ -12,6 +12,17 @@ from dscnn_tf.errors import require
 from dscnn_tf.evaluation.options import EvaluationOptions
 from dscnn_tf.labels.options import LabelOptions
 
+_FOR_A_MODEL = (
+    "model",
+    "joints",
+    "detector",
+    "detections",
+    "min_score",
+    "patches",
+    "rotate",
+    "include_trained",
+)
+
 
 def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string("data", None, "The labelled data set.", flag_values=values)
@@ -25,22 +36,36 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_list(
         "compare", [], "Other methods' predictions files, with commas between.", flag_values=values
     )
+    flags.DEFINE_string(
+        "detections",
+        None,
+        "COCO detection results to use in place of the detector, such as an evaluation's detections.json.",
+        flag_values=values,
+    )
     define_predictor(values)
     define_settings(values, EvaluationOptions, LabelOptions)
 
 
 def run(values: flags.FlagValues, rest: list[str]) -> None:
-    from dscnn_tf.evaluation.evaluate import check_output, evaluate
+    from dscnn_tf.evaluation.evaluate import Model, check_output, evaluate_files, evaluate_model
+    from dscnn_tf.export.info import find_model
     from dscnn_tf.labels.load import load_labels
+    from dscnn_tf.provenance import training_photos
 
     data, output = required_path(values, "data"), required_path(values, "output")
     options = EvaluationOptions(**given(values, EvaluationOptions))
     files = [Path(name).expanduser() for name in values.compare]
     if values.predictions is not None:
-        for flag in ("model", "detector", "min_score", "patches"):
+        for flag in _FOR_A_MODEL:
             require(not values[flag].present, f"--{flag} is for a model. Pass it or --predictions, not both.")
         files.insert(0, required_path(values, "predictions"))
-    check_output(output, files, options.overwrite)
+    detections = None if values.detections is None else required_path(values, "detections")
+    check_output(output, [*files, detections] if detections else files, options.overwrite)
     (dataset,) = load_labels([data], LabelOptions(**given(values, LabelOptions)))
-    model = None if values.predictions else (values.model or "shipped model", load_predictor(values))
-    print(f"{evaluate(dataset, output, model, files, options)}\n\nThe report is {output / 'report.html'}.")
+    if values.predictions is not None:
+        summary = evaluate_files(dataset, files, output, options)
+    else:
+        predictor, digests = load_predictor(values), training_photos(find_model(values.model))
+        model = Model(values.model or "shipped model", predictor, digests)
+        summary = evaluate_model(dataset, model, output, options, files, detections)
+    print(f"{summary}\n\nThe report is {output / 'report.html'}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dscnn_tf.evaluation.method import Method
+from dscnn_tf.evaluation.predictions import Predictions
 from dscnn_tf.evaluation.scores import CURVE_THRESHOLDS, THRESHOLD, Scores
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Image, body_patch, squared
@@ -64,33 +64,39 @@ def write_curves(path: Path, methods: Sequence[Scores]) -> None:
 
 def rows_with_photos(subset: Subset) -> list[int]:
     """The people who can be shown. A file of predictions is scored with or without their photos."""
-    return [row for row, person in enumerate(subset.people) if read_header(person.image)]
+    readable = set(filter(read_header, subset.photos))
+    return [row for row, person in enumerate(subset.people) if person.image in readable]
 
 
-def sample_sheet(method: Method, subset: Subset, rows: Sequence[int]) -> Image:
+def sample_sheet(predictions: Predictions, subset: Subset, rows: Sequence[int]) -> Image:
     """The poses of people evenly spaced among `rows`, whatever their errors."""
     places = np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLES)).round().astype(int)
-    return sheet([_pictures(method, subset, rows[place])[1] for place in places], _COLUMNS)
+    return sheet([_pictures(predictions, subset, rows[place])[1] for place in places], _COLUMNS)
 
 
-def worst_cases(method: Method, subset: Subset, rows: Sequence[int]) -> list[Case]:
+def worst_cases(predictions: Predictions, subset: Subset, rows: Sequence[int]) -> list[Case]:
     """Among `rows`, the people with the most missed joints, then with the largest errors."""
-    errors = relative_errors(method.joints, method.truth(subset), subset.reference)
+    errors = relative_errors(predictions.joints, predictions.truth(subset), subset.reference)
     missed, labelled = (errors > THRESHOLD).sum(axis=1), (~np.isnan(errors)).sum(axis=1)
     total = np.nansum(errors, axis=1)
     worst = sorted((row for row in rows if labelled[row]), key=lambda row: (-missed[row], -total[row]))
     return [
-        Case(subset.people[row].image, missed[row], labelled[row], np.hstack(_pictures(method, subset, row)))
+        Case(
+            subset.people[row].image,
+            missed[row],
+            labelled[row],
+            np.hstack(_pictures(predictions, subset, row)),
+        )
         for row in worst[:_WORST]
     ]
 
 
-def _pictures(method: Method, subset: Subset, row: int) -> list[Image]:
+def _pictures(predictions: Predictions, subset: Subset, row: int) -> list[Image]:
     """One person's crop with their labels, and with their prediction."""
     person = subset.people[row]
     matrix = patch_to_crop(
         squared(body_patch(person.joints) if person.box is None else person.box, 1.1), _SIDE
     )
     crop = warp(read_image(person.image), matrix, _SIDE)
-    poses = (person.joints, method.joints[row])
+    poses = (person.joints, predictions.joints[row])
     return [draw_pose(crop, subset.skeleton, transform(joints, matrix)) for joints in poses]

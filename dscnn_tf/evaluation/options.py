@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dscnn_tf.errors import require
 from dscnn_tf.settings import Settings, setting
 
 
@@ -15,11 +16,19 @@ class EvaluationOptions(Settings):
     limit: int = setting(0, "Score only the split's first so many photos.", low=0)
     patches: str = setting(
         "auto",
-        "Where a model's body patches come from. By default the whole photo for LSP, the labels for LSP "
-        "extended and FLIC, and otherwise as in `dscnn predict`.",
+        "Where a model's body patches come from; `labels` means true boxes. By default the whole photo for "
+        "LSP, the labels for LSP extended and FLIC, and otherwise both the detector and true boxes.",
         of=("auto", "whole", "labels", "detector"),
     )
+    rotate: int = setting(
+        0, "Turn each photo anticlockwise by so many degrees before the model sees it.", low=0, high=270
+    )
+    include_trained: bool = setting(False, "Also score the photos that trained the model.")
     overwrite: bool = setting(False, "Replace an earlier evaluation in the output folder.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.rotate % 90 == 0, f"--rotate={self.rotate}: must be 0, 90, 180 or 270.")
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,21 @@
 """Files of predictions: arrays with a pose for each person, or results that name their photos."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dscnn_tf.errors import InputError, require
-from dscnn_tf.evaluation.method import JointOrder, Method, best_matches
+from dscnn_tf.errors import require
+from dscnn_tf.evaluation.predictions import Instance, JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Array
-from dscnn_tf.labels.files import expecting, fold, path_parts, read_json, read_mat, read_text
+from dscnn_tf.labels.files import expecting, read_json, read_mat, read_text
 from dscnn_tf.labels.tables import Numbers, read_rows
-from dscnn_tf.names import COCO_JOINTS, is_human
-from dscnn_tf.skeleton import LSP
+from dscnn_tf.names import is_human
+from dscnn_tf.skeleton import BODY, COCO, LSP
 
 _MAT_LAYOUTS = [(2, 1, 0), (2, 0, 1), (0, 1, 2)]  # The axes of people, joints and coordinates.
 
@@ -27,16 +25,16 @@ class _Result:
     """A pose in the photo that a file names; without joints, a photo of nobody."""
 
     source: str
-    joints: dict[str, list[float]]
+    joints: dict[str, list[float]]  # Each one's x, y and score, with NaN for what is not given.
     score: float = 1.0
 
 
-def read_predictions(path: Path, subset: Subset, name: str) -> Method:
+def read_predictions(path: Path, subset: Subset, name: str) -> Predictions:
     require(path.is_file(), f"{path}: no such file.")
     suffix = path.suffix.lower()
     if suffix in (".mat", ".npy"):
         order = JointOrder(subset.skeleton.joints, subset, path)
-        return Method(name, order(_read_array(path, subset)[subset.rows]), order.scored)
+        return Predictions(name, order(_read_array(path, subset)[subset.rows]), order.scored)
     readers: dict[str, Callable[[Path, Subset], Iterator[_Result]]] = {
         ".jsonl": _read_lines,
         ".csv": _read_table,
@@ -46,13 +44,14 @@ def read_predictions(path: Path, subset: Subset, name: str) -> Method:
     results = list(readers[suffix](path, subset))
     names = list(dict.fromkeys(joint for result in results for joint in result.joints))
     order = JointOrder(names or subset.skeleton.joints, subset, path)
-    photos = _photos({result.source for result in results}, subset, path)
-    found: dict[Path, list[tuple[Array, float]]] = {}
+    photos = subset.match({result.source for result in results}, path)
+    instances: dict[Path, list[Instance]] = {}
     for result in results:
         if result.joints and result.source in photos:
-            joints = np.array([result.joints.get(joint, [np.nan, np.nan]) for joint in names])
-            found.setdefault(photos[result.source], []).append((order(joints), result.score))
-    return Method(name, best_matches(subset, order.scored, found), order.scored, found)
+            instances.setdefault(photos[result.source], []).append(
+                order.instance(result.joints, result.score)
+            )
+    return Predictions.matched(name, subset, order.scored, instances)
 
 
 def _read_array(path: Path, subset: Subset) -> Array:
@@ -92,7 +91,7 @@ def _read_lines(path: Path, subset: Subset) -> Iterator[_Result]:
             entry = json.loads(line)
             yield _Result(str(entry["source"]), {})
             for person in entry["people"]:
-                joints = {name: _point(values) for name, values in person["joints"].items()}
+                joints = {name: _keypoint(values) for name, values in person["joints"].items()}
                 yield _Result(str(entry["source"]), joints, float(person.get("score", 1)))
 
 
@@ -111,21 +110,20 @@ def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
             f"{path}: line {line} has {len(cells)} cells, but the header has {len(header)}.",
         )
         cells = cells + [""] * (len(header) - len(cells))
+        row = {heading: cells[index] for heading, index in columns.items()}
         joints = {
-            name: [number(cells[columns[f"{name.lower()}_{axis}"]], line) for axis in "xy"] for name in names
+            name: [number(row.get(f"{name.lower()}_{part}", ""), line) for part in ("x", "y", "score")]
+            for name in names
         }
-        score = number(cells[columns["score"]], line) if "score" in columns else 1.0
-        yield _Result(cells[columns["source"]], joints, float(np.nan_to_num(score)))
+        score = number(row["score"], line) if "score" in row else 1.0
+        yield _Result(row["source"], joints, float(np.nan_to_num(score)))
 
 
 def _read_coco(path: Path, subset: Subset) -> Iterator[_Result]:
-    """COCO results name no joints. They are the labels', or by their count the shipped model's or COCO's."""
+    """COCO results name no joints. They are the labels', or by their count LSP's, COCO's or both."""
     own, entries = subset.skeleton.joints, read_json(path)
     require(isinstance(entries, list), f"{path}: not COCO results, which are a list of poses.")
-    by_count = {len(names): names for names in (LSP.joints, COCO_JOINTS) if is_human(own)} | {len(own): own}
-    by_id: dict[str | None, set[Path]] = {}
-    for person in subset.people + subset.ignored:
-        by_id.setdefault(person.image_id, set()).add(person.image)
+    by_count = {len(known): known.joints for known in (LSP, COCO, BODY) if is_human(own)} | {len(own): own}
     for number, entry in enumerate(entries, 1):
         with expecting(f"{path}: result {number}", "a COCO keypoint result"):
             values = np.array(entry["keypoints"], np.float64).ravel()
@@ -134,57 +132,10 @@ def _read_coco(path: Path, subset: Subset) -> Iterator[_Result]:
                 f"{path}: result {number} has {len(values) / 3:.4g} keypoints, but {subset.dataset.path} "
                 f"has {len(own)}. Write the poses as .jsonl, which names their joints.",
             )
-            if not (source := entry.get("file_name")):
-                key = str(entry["image_id"])
-                source, *others = by_id.get(key) or [f"image {key}"]
-                require(not others, f"{path}: two labelled photos have the id {key}. Name one label file.")
-            joints = zip(by_count[len(values) // 3], values.reshape(-1, 3)[:, :2].tolist(), strict=True)
-            yield _Result(str(source), dict(joints), float(entry.get("score", 1)))
+            joints = zip(by_count[len(values) // 3], values.reshape(-1, 3).tolist(), strict=True)
+            yield _Result(subset.source(entry, path), dict(joints), float(entry.get("score", 1)))
 
 
-def _point(values: Any) -> list[float]:
-    x, y = np.array([None, None] if values is None else values[:2], np.float64).tolist()
-    return [x, y]
-
-
-def _photos(sources: set[str], subset: Subset, path: Path) -> dict[str, Path]:
-    """The subset's photo that each source stands for: each is the other's match with the longest path end."""
-    labelled = _by_name({str(person.image) for person in subset.dataset.people + subset.dataset.ignored})
-    named, photos = _by_name(sources), {}
-    for photo in subset.photos:
-        nearest = _nearest(str(photo), named)
-        rivals = [rival for source in nearest for rival in _nearest(source, labelled)]
-        if str(photo) not in rivals:
-            continue
-        if len(rivals) > 1:
-            raise InputError(
-                f"{path}: cannot tell which of `{'`, `'.join(nearest)}` goes with which of "
-                f"{', '.join(dict.fromkeys(rivals))}. Name each photo once, with its folder."
-            )
-        photos[nearest[0]] = photo
-    require(
-        photos,
-        f"{path}: names no photo of split `{subset.split}`, such as {subset.photos[0].name}. "
-        f"It has {f'`{min(sources)}`' if sources else 'no results'}.",
-    )
-    return photos
-
-
-def _steps(name: str) -> list[str]:
-    """A path's steps, from the file up."""
-    return [*reversed(path_parts(fold(name)))] or [""]
-
-
-def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for path in sorted(paths):
-        groups.setdefault(_steps(path)[0], []).append(path)
-    return groups
-
-
-def _nearest(path: str, groups: dict[str, list[str]]) -> list[str]:
-    steps = _steps(path)
-    shared = {
-        other: sum(takewhile(bool, map(eq, steps, _steps(other)))) for other in groups.get(steps[0], [])
-    }
-    return [other for other, count in shared.items() if count == max(shared.values())]
+def _keypoint(values: Any) -> list[float]:
+    x, y, *rest = np.array([None, None] if values is None else values, np.float64).tolist()
+    return [x, y, rest[0] if rest else np.nan]

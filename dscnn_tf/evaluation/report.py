@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 from string import Template
@@ -11,25 +12,42 @@ from typing import Any
 
 import PIL.Image
 
+from dscnn_tf.errors import writing
 from dscnn_tf.evaluation import figures
-from dscnn_tf.evaluation.method import Method
+from dscnn_tf.evaluation.predictions import Predictions
 from dscnn_tf.evaluation.scores import CURVE_THRESHOLDS, Scores, score
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.evaluation.tables import Table, detail_tables, summary_tables
 from dscnn_tf.media.images import write_image
 
 METRICS, TABLES, CURVES, POSES, PAGE = "metrics.json", "tables.md", "pdj.png", "poses.jpg", "report.html"
-PREDICTIONS = "predictions.jsonl"
-FILES = (METRICS, TABLES, CURVES, POSES, PAGE, PREDICTIONS)
+PREDICTIONS, TRUE_BOXES, DETECTIONS = "predictions.jsonl", "predictions_true_boxes.jsonl", "detections.json"
+FILES = (METRICS, TABLES, CURVES, POSES, PAGE, PREDICTIONS, TRUE_BOXES, DETECTIONS)
 
 
-def write_report(folder: Path, subset: Subset, methods: Sequence[Method], protocol: str) -> str:
-    """Scores the methods, of which the first is the subject of the report, and returns the text to print.
+@dataclass(frozen=True)
+class Evaluation:
+    """What a report is about."""
 
-    `protocol` is a sentence on how that method's poses came about.
-    """
-    scores = [score(method, subset) for method in methods]
-    notes = [subset.describe(), protocol, *(note for own in scores for note in _caveats(own, subset))]
+    subset: Subset
+    main: Predictions
+    protocol: str  # A sentence on how the main poses came about.
+    compared: Sequence[Predictions] = ()
+    true_boxes: Predictions | None = None  # The same model's, which may be the main ones.
+    notes: Sequence[str] = ()
+    facts: dict[str, Any] = field(default_factory=dict)  # Further keys of metrics.json.
+
+
+def write_report(folder: Path, evaluation: Evaluation) -> str:
+    """Scores all the predictions, and returns the text to print."""
+    subset, main, true_boxes = evaluation.subset, evaluation.main, evaluation.true_boxes
+    own = [score(main, subset)]
+    if true_boxes is not None and true_boxes is not main:
+        own.append(score(true_boxes, subset))
+    compared = [score(predictions, subset) for predictions in evaluation.compared]
+    scores = own + compared
+    caveats = [note for each in (own[0], *compared) for note in _caveats(each, subset)]
+    notes = [subset.describe(), *evaluation.notes, evaluation.protocol, *caveats]
     summary, details = summary_tables(scores), detail_tables(scores)
     metrics: dict[str, Any] = {
         **scores[0],
@@ -38,18 +56,22 @@ def write_report(folder: Path, subset: Subset, methods: Sequence[Method], protoc
         "split": subset.split,
         "subjects": len(subset.people),
         "photos": len(subset.photos),
-        "protocol": protocol,
-        "compared": scores[1:],
+        "protocol": evaluation.protocol,
+        **evaluation.facts,
+        "notes": notes,
+        "true_boxes": true_boxes and own[-1],
+        "compared": compared,
     }
     _write(folder / METRICS, json.dumps(metrics, indent=1, allow_nan=False))
     _write(folder / TABLES, _text(notes, summary + details))
-    figures.write_curves(folder / CURVES, scores)
+    with writing(folder / CURVES):
+        figures.write_curves(folder / CURVES, scores)
     page = Template(Path(__file__).with_name(PAGE).read_text(encoding="utf-8")).substitute(
-        title=escape(f"{methods[0].name} on {subset.dataset.path.name}"),
+        title=escape(f"{main.name} on {subset.dataset.path.name}"),
         notes="".join(f"<p>{escape(note)}</p>" for note in notes),
         summary="".join(map(_table, summary)),
         curves=_image((folder / CURVES).read_bytes(), "png", "PDJ curves"),
-        pictures=_pictures(folder, methods[0], subset),
+        pictures=_pictures(folder, main, subset),
         details="".join(map(_table, details)),
     )
     _write(folder / PAGE, page)
@@ -75,16 +97,17 @@ def _text(notes: Sequence[str], tables: Sequence[Table]) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    path.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    with writing(path):
+        path.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
 
 
-def _pictures(folder: Path, method: Method, subset: Subset) -> str:
+def _pictures(folder: Path, predictions: Predictions, subset: Subset) -> str:
     """Writes the sheet of poses, and returns the page's sections that need photos."""
     if not (rows := figures.rows_with_photos(subset)):
         return "<p>The photos are not beside the labels, so no poses are shown.</p>"
-    write_image(folder / POSES, figures.sample_sheet(method, subset, rows))
+    write_image(folder / POSES, figures.sample_sheet(predictions, subset, rows))
     cases = []
-    for case in figures.worst_cases(method, subset, rows):
+    for case in figures.worst_cases(predictions, subset, rows):
         jpeg = io.BytesIO()
         PIL.Image.fromarray(case.picture).save(jpeg, "JPEG", quality=88)
         caption = escape(f"{case.photo.name}: {case.missed} of {case.labelled} joints missed")

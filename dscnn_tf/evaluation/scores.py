@@ -1,4 +1,4 @@
-"""Every figure for one method, as `metrics.json` holds them."""
+"""Every figure for one set of predictions, as `metrics.json` holds them."""
 
 import math
 from collections.abc import Sequence
@@ -8,14 +8,16 @@ import numpy as np
 
 from dscnn_tf.errors import require
 from dscnn_tf.evaluation import anatomy
-from dscnn_tf.evaluation.method import JointOrder, Method
+from dscnn_tf.evaluation.predictions import JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset, select
 from dscnn_tf.geometry import Array, bounds, labelled, sizes
 from dscnn_tf.labels.dataset import Dataset
+from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.metrics import pcp
 from dscnn_tf.metrics.misses import misses_by_kind
-from dscnn_tf.metrics.oks import Guess, Target, oks_statistics
+from dscnn_tf.metrics.oks import Detection, GroundTruth, oks_statistics
 from dscnn_tf.metrics.pck import auc, curve, distances, percent_within, relative_errors
+from dscnn_tf.metrics.visibility import joint_visibility, leg_visibility
 from dscnn_tf.names import LIMB_JOINTS, find_joints, match_joints
 from dscnn_tf.skeleton import oks_sigmas
 
@@ -26,6 +28,7 @@ CURVE_THRESHOLDS = np.arange(51) / 100
 
 # The everyday-photo figure: whose joints count, and the share of the box's long side that they may be off.
 _LEAST_SIDE, _LEAST_JOINTS, _BOX_THRESHOLD = 100, 4, 0.1
+_LEGS = ("left_knee", "right_knee", "left_ankle", "right_ankle")
 _OUTLINE_SHARE = 0.53  # Of a box's area, for labels that have no outline.
 
 
@@ -41,15 +44,18 @@ def score_poses(
     shape = (len(subset.people), len(names), 2)
     require(joints.shape == shape, f"joints: have shape {joints.shape}, but split `{split}` needs {shape}.")
     order = JointOrder(names, subset, "joints")
-    return score(Method("poses", order(joints), order.scored), subset)
+    return score(Predictions("poses", order(joints), order.scored), subset)
 
 
-def score(method: Method, subset: Subset) -> Scores:
+def score(predictions: Predictions, subset: Subset) -> Scores:
     """Shares are in percent. A figure that has nothing to measure is None."""
-    skeleton, truth = subset.skeleton, method.truth(subset)
-    pixels, errors = distances(method.joints, truth), relative_errors(method.joints, truth, subset.reference)
+    skeleton, truth = subset.skeleton, predictions.truth(subset)
+    pixels, errors = (
+        distances(predictions.joints, truth),
+        relative_errors(predictions.joints, truth, subset.reference),
+    )
     limb_joints = list(find_joints(LIMB_JOINTS, skeleton.joints))
-    if not method.scored[limb_joints].all():
+    if not predictions.scored[limb_joints].all():
         limb_joints = []
 
     def of_joints(chosen: Any) -> Scores:
@@ -62,22 +68,25 @@ def score(method: Method, subset: Subset) -> Scores:
     def with_curve(chosen: Any) -> Scores:
         return {**of_joints(chosen), "curve": curve(errors[:, chosen], CURVE_THRESHOLDS).tolist()}
 
-    everyday, oks = _everyday(pixels, subset), _oks(method, subset)
-    parts = {name: joints for name, joints in anatomy.parts(skeleton).items() if method.scored[joints].any()}
+    everyday, oks = _everyday(pixels, subset), _oks(predictions, subset)
+    parts = {
+        name: joints for name, joints in anatomy.parts(skeleton).items() if predictions.scored[joints].any()
+    }
     figures = {
-        "method": method.name,
+        "method": predictions.name,
         **of_joints(slice(None)),
         "pck_limb_joints": percent_within(errors[:, limb_joints], THRESHOLD),
         "pck_everyday": everyday and everyday["pck"],
         "oks_ap": oks and oks["ap"],
-        **_pcp(method, subset),
-        "misses": misses_by_kind(method.joints, truth, subset.reference, skeleton.mirrored(), THRESHOLD),
+        **_pcp(predictions, subset),
+        "misses": misses_by_kind(predictions.joints, truth, subset.reference, skeleton.mirrored(), THRESHOLD),
         "everyday": everyday,
         "oks": oks,
-        "joints": {name: of_joints([j]) for j, name in enumerate(skeleton.joints) if method.scored[j]},
+        "visibility": _visibility(predictions, subset),
+        "joints": {name: of_joints([j]) for j, name in enumerate(skeleton.joints) if predictions.scored[j]},
         "parts": {name: with_curve(joints) for name, joints in parts.items()},
         "curve": curve(errors, CURVE_THRESHOLDS).tolist(),
-        "subjects_without_pose": int((~labelled(method.joints).any(axis=1)).sum()),
+        "subjects_without_pose": int((~labelled(predictions.joints).any(axis=1)).sum()),
     }
     return _finite(figures)
 
@@ -92,9 +101,9 @@ def _pixel_errors(pixels: Array) -> Scores:
     }
 
 
-def _pcp(method: Method, subset: Subset) -> Scores:
-    sticks = [s for s in anatomy.sticks(subset.skeleton) if method.scored[[*s.start, *s.end]].all()]
-    strict, loose = pcp.stick_errors(method.joints, subset.truth, sticks)
+def _pcp(predictions: Predictions, subset: Subset) -> Scores:
+    sticks = [s for s in anatomy.sticks(subset.skeleton) if predictions.scored[[*s.start, *s.end]].all()]
+    strict, loose = pcp.stick_errors(predictions.joints, subset.truth, sticks)
 
     def of_sticks(chosen: Any) -> Scores:
         return {
@@ -112,7 +121,7 @@ def _pcp(method: Method, subset: Subset) -> Scores:
 def _everyday(pixels: Array, subset: Subset) -> Scores | None:
     """PCK of the limb joints by the labelled box, for people large and visible enough to be judged."""
     joints = match_joints(LIMB_JOINTS, subset.skeleton.joints)
-    sides = np.array([0 if person.box is None else sizes(person.box).max() for person in subset.people])
+    sides = _long_sides(subset)
     errors = pixels[:, list(joints.values())]
     chosen = (sides >= _LEAST_SIDE) & ((~np.isnan(errors)).sum(axis=1) >= _LEAST_JOINTS)
     if not chosen.any():
@@ -128,25 +137,56 @@ def _everyday(pixels: Array, subset: Subset) -> Scores | None:
     }
 
 
-def _oks(method: Method, subset: Subset) -> Scores | None:
-    """None for LSP and FLIC, which leave bystanders unlabelled, and for poses that have no scores."""
-    if method.found is None or subset.dataset.format in ("lsp", "lspet", "flic"):
+def _long_sides(subset: Subset) -> Array:
+    """Of each person's labelled box, (N,); 0 without one."""
+    return np.array([0 if person.box is None else sizes(person.box).max() for person in subset.people])
+
+
+def _visibility(predictions: Predictions, subset: Subset) -> Scores | None:
+    """None for poses whose joints have no scores, and for labels that do not say what is out of view."""
+    if predictions.scores is None or all(person.absent is None for person in subset.people):
         return None
-    numbers = {photo: number for number, photo in enumerate(subset.photos)}
-    targets = []
+    scored, unknown = predictions.scored, np.zeros(len(subset.skeleton), bool)
+    reported = (predictions.scores >= VISIBLE) & labelled(predictions.joints)
+    visible = labelled(subset.truth) & ~np.stack([person.occluded for person in subset.people]) & scored
+    absent = (
+        np.stack([unknown if person.absent is None else person.absent for person in subset.people]) & scored
+    )
+
+    def of(chosen: Any) -> tuple[Array, Array, Array]:
+        return reported[chosen], visible[chosen], absent[chosen]
+
+    legs, large = list(find_joints(_LEGS, subset.skeleton.joints)), _long_sides(subset) >= _LEAST_SIDE
+    parts = {name: joints for name, joints in anatomy.parts(subset.skeleton).items() if scored[joints].any()}
+    return {
+        **joint_visibility(reported, visible, absent),
+        "legs": leg_visibility(*of(np.ix_(large, legs))) if legs and scored[legs].all() else None,
+        "parts": {name: joint_visibility(*of(np.s_[:, joints])) for name, joints in parts.items()},
+    }
+
+
+def _oks(predictions: Predictions, subset: Subset) -> Scores | None:
+    """None for LSP and FLIC, which leave bystanders unlabelled, and for poses that have no scores."""
+    if predictions.instances is None or subset.dataset.format in ("lsp", "lspet", "flic"):
+        return None
+    # Among poses of equal score, pycocotools ranks those of the lower image id first.
+    ids = {photo: subset.image_ids.get(photo, 0) for photo in subset.photos}
+    ranked = sorted(ids, key=lambda photo: (isinstance(ids[photo], str), ids[photo]))
+    numbers = {photo: number for number, photo in enumerate(ranked)}
+    truths = []
     for person in subset.people + subset.ignored:
         box = bounds(person.joints) if person.box is None else person.box
         if np.isfinite(box).all():
             area = person.area or _OUTLINE_SHARE * float(sizes(box).prod())
-            targets.append(
-                Target(numbers[person.image], person.joints[method.scored], box, area, person.crowd)
+            truths.append(
+                GroundTruth(numbers[person.image], person.joints[predictions.scored], box, area, person.crowd)
             )
-    guesses = [
-        Guess(number, joints[method.scored], confidence)
+    detections = [
+        Detection(number, pose.joints[predictions.scored], pose.score)
         for photo, number in numbers.items()
-        for joints, confidence in method.found.get(photo, [])
+        for pose in predictions.instances.get(photo, [])
     ]
-    return oks_statistics(targets, guesses, oks_sigmas(subset.skeleton)[method.scored])
+    return oks_statistics(truths, detections, oks_sigmas(subset.skeleton)[predictions.scored])
 
 
 def _finite(value: Any) -> Any:

@@ -1,14 +1,18 @@
 """The people of a data set that an evaluation scores."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.dataset import Dataset, Person
+from dscnn_tf.paths import match_paths
 from dscnn_tf.skeleton import Skeleton, reference_lengths
 
 
@@ -32,6 +36,41 @@ class Subset:
         """The labels, (N, L, 2)."""
         return np.stack([person.joints for person in self.people])
 
+    @cached_property
+    def image_ids(self) -> dict[Path, int | str]:
+        """The id of each of the data set's photos, where the labels give one."""
+        ids = {person.image: person.image_id for person in self.dataset.people + self.dataset.ignored}
+        return {photo: int(key) if key.isdecimal() else key for photo, key in ids.items() if key is not None}
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Path]]:
+        photos: dict[str, list[Path]] = {}
+        for photo, key in self.image_ids.items():
+            photos.setdefault(str(key), []).append(photo)
+        return photos
+
+    def source(self, result: dict[str, Any], file: Path) -> str:
+        """How an entry of a `file` of COCO results names its photo: by `file_name`, or else by `image_id`."""
+        if name := result.get("file_name"):
+            return str(name)
+        key = str(result["image_id"]).strip()
+        key = str(int(key)) if key.isdecimal() else key
+        photos = self._by_id.get(key, [])
+        require(len(photos) < 2, f"{file}: two labelled photos have the id {key}. Name one label file.")
+        return str(photos[0]) if photos else f"image {key}"
+
+    def match(self, sources: Collection[str], file: Path) -> dict[str, Path]:
+        """The subset's photo that each of a `file`'s sources stands for. Other sources are left out."""
+        labelled = (person.image for person in self.dataset.people + self.dataset.ignored)
+        named = match_paths(sources, labelled, file, moved=True)
+        photos = {named[photo]: photo for photo in self.photos if photo in named}
+        require(
+            photos,
+            f"{file}: names no photo of split `{self.split}`, such as {self.photos[0].name}. "
+            f"It has {f'`{min(sources)}`' if sources else 'no results'}.",
+        )
+        return photos
+
     def describe(self) -> str:
         total = len(self.dataset.people)
         return (
@@ -40,8 +79,10 @@ class Subset:
         )
 
 
-def select(dataset: Dataset, split: str = "test", limit: int = 0) -> Subset:
-    """The people of a split, or of "all"; with a `limit`, those in its first so many photos."""
+def select(
+    dataset: Dataset, split: str = "test", limit: int = 0, unseen: Callable[[Path], bool] | None = None
+) -> Subset:
+    """The people of a split, or of "all", in its first `limit` photos that are `unseen`."""
     members = [index for index, person in enumerate(dataset.people) if split in ("all", person.split)]
     require(
         members,
@@ -50,9 +91,15 @@ def select(dataset: Dataset, split: str = "test", limit: int = 0) -> Subset:
     )
     people = [dataset.people[index] for index in members]
     ignored = [person for person in dataset.ignored if split in ("all", person.split)]
-    photos = list(dict.fromkeys(person.image for person in people + ignored))[: limit or None]
+    listed = dict.fromkeys(person.image for person in people + ignored)
+    photos = list(islice(filter(unseen, listed), limit or None))
     taken = set(photos)
     rows = np.flatnonzero([person.image in taken for person in people])
+    require(
+        len(rows),
+        f"{dataset.path}: every labelled photo of split `{split}` trained the model, so none is left to "
+        "score. Use other photos, train again with --holdout, or pass --include_trained.",
+    )
     # A missing d(J) is estimated from all the labels, so it does not depend on the split or the limit.
     lengths = reference_lengths(np.stack([person.joints for person in dataset.people]), dataset.skeleton)
     return Subset(
@@ -67,14 +114,13 @@ def select(dataset: Dataset, split: str = "test", limit: int = 0) -> Subset:
     )
 
 
-def default_split(dataset: Dataset, model: Skeleton | None) -> str:
+def default_split(dataset: Dataset, cautious: bool = False) -> str:
     """The labels' test split, or else their own validation split, or else all of them.
 
-    A model with the labels' joints may have been trained on them, so it gets the seeded validation split in
-    place of all.
+    `cautious` takes the seeded validation split in place of all. It is for a model that does not list its
+    training photos: whatever its joints are called, it may have been trained on these labels.
     """
     splits = {person.split for person in dataset.people}
     if "test" in splits:
         return "test"
-    related = model is not None and set(model.joints) == set(dataset.skeleton.joints)
-    return "validation" if "validation" in splits and (related or not dataset.seeded_validation) else "all"
+    return "validation" if "validation" in splits and (cautious or not dataset.seeded_validation) else "all"

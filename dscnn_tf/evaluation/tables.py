@@ -2,27 +2,38 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 from dscnn_tf.evaluation.scores import Scores
+from dscnn_tf.media.drawing import VISIBLE
 
 Column = dict[str, Sequence[float | None]]  # A method's figures, by row.
 
-_OVERALL = {
+_OVERALL = {  # Each row's keys in the figures.
     "PCK@0.2": "pck",
     "PCK@0.2, 12 limb joints": "pck_limb_joints",
     "AUC, 0 to 0.2": "auc",
     "Strict PCP": "pcp",
     "Loose PCP": "pcp_loose",
     "Everyday PCK (0.1 of the box)": "pck_everyday",
-    "OKS AP": "oks_ap",
+    "OKS AP": "oks.ap",
+    "OKS AP50": "oks.ap50",
+    "OKS AP75": "oks.ap75",
     "Median error, px": "median_error_px",
     "Mean error, px": "mean_error_px",
 }
+_VISIBILITY = {
+    "Joints out of view": "visibility.out_of_view_reported",
+    "Visible joints": "visibility.visible_reported",
+    "A knee or ankle, of large people with none": "visibility.legs.invented",
+    "Visible knees and ankles of large people": "visibility.legs.visible_reported",
+}
 _MISSES = {
-    "Left and right swapped": "swapped",
-    "Near, within 0.4": "near",
-    "Far": "far",
-    "Not predicted": "absent",
+    "Left and right swapped": "misses.swapped",
+    "Near, within 0.4": "misses.near",
+    "Far": "misses.far",
+    "Not predicted": "misses.absent",
 }
 
 
@@ -40,16 +51,15 @@ class Table:
 
 
 def summary_tables(methods: Sequence[Scores]) -> list[Table]:
-    """The overall figures, PCK by part, the paper's Table 1, and the misses."""
+    """The overall figures, PCK by part, the paper's Table 1, the misses, and what was reported as in view."""
     return _tables(
         methods,
         {
-            "Overall": lambda scores: {row: [scores[key]] for row, key in _OVERALL.items()},
+            "Overall": _rows(_OVERALL),
             "PCK@0.2 by part": _by("parts", "pck"),
             "PCP, strict / loose (Table 1)": _table_1,
-            "Misses, % of joints": lambda scores: {
-                row: [scores["misses"][key]] for row, key in _MISSES.items()
-            },
+            "Misses, % of joints": _rows(_MISSES),
+            f"Scored {VISIBLE} or more, %": _rows(_VISIBILITY),
         },
     )
 
@@ -60,13 +70,27 @@ def detail_tables(methods: Sequence[Scores]) -> list[Table]:
         {
             "PCK@0.2 / AUC / median px, by joint": _by("joints", "pck", "auc", "median_error_px"),
             "PCP, strict / loose, by limb": _by("limbs", "pcp", "pcp_loose"),
+            f"Scored {VISIBLE} or more, % of out of view / visible": _by(
+                "visibility.parts", "out_of_view_reported", "visible_reported"
+            ),
             "COCO OKS": lambda scores: {key.upper(): [value] for key, value in (scores["oks"] or {}).items()},
         },
     )
 
 
+def _at(scores: Scores, path: str) -> Any:
+    """The value under keys with dots between; None if a section on the way is."""
+    return reduce(lambda section, key: section and section[key], path.split("."), scores)
+
+
+def _rows(paths: dict[str, str]) -> Callable[[Scores], Column]:
+    return lambda scores: {row: [_at(scores, path)] for row, path in paths.items()}
+
+
 def _by(section: str, *keys: str) -> Callable[[Scores], Column]:
-    return lambda scores: {row: [own[key] for key in keys] for row, own in scores[section].items()}
+    return lambda scores: {
+        row: [own[key] for key in keys] for row, own in (_at(scores, section) or {}).items()
+    }
 
 
 def _table_1(scores: Scores) -> Column:

@@ -16,7 +16,7 @@ _NOWHERE = -1e9  # Where a joint that was not predicted stands.
 
 
 @dataclass(frozen=True)
-class Target:
+class GroundTruth:
     """A labelled subject. Finding a crowd, or one with no labelled joint, is neither right nor wrong."""
 
     photo: int
@@ -27,18 +27,22 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Guess:
+class Detection:
+    """A predicted pose."""
+
     photo: int
     joints: Array  # (L, 2)
     score: float
 
 
-def oks_statistics(targets: Sequence[Target], guesses: Sequence[Guess], sigmas: Array) -> dict[str, float]:
-    """COCO's ten figures in percent, NaN for a size that no target has. `sigmas` (L,) are the tolerances."""
+def oks_statistics(
+    truths: Sequence[GroundTruth], detections: Sequence[Detection], sigmas: Array
+) -> dict[str, float]:
+    """COCO's ten figures in percent, NaN for a size that no subject has. `sigmas` (L,) are the tolerances."""
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
-    photos = sorted({target.photo for target in targets} | {guess.photo for guess in guesses})
+    photos = sorted({truth.photo for truth in truths} | {detection.photo for detection in detections})
 
     def indexed(annotations: list[dict[str, Any]]) -> COCO:
         coco = COCO()
@@ -52,7 +56,7 @@ def oks_statistics(targets: Sequence[Target], guesses: Sequence[Guess], sigmas: 
 
     with contextlib.redirect_stdout(io.StringIO()):
         evaluation = COCOeval(
-            indexed(list(map(_annotation, targets))), indexed(list(map(_result, guesses))), "keypoints"
+            indexed(list(map(_annotation, truths))), indexed(list(map(_result, detections))), "keypoints"
         )
         evaluation.params.kpt_oks_sigmas = sigmas
         evaluation.evaluate()
@@ -62,24 +66,24 @@ def oks_statistics(targets: Sequence[Target], guesses: Sequence[Guess], sigmas: 
     return dict(zip(STATISTICS, percents.tolist(), strict=True))
 
 
-def _annotation(target: Target) -> dict[str, Any]:
+def _annotation(truth: GroundTruth) -> dict[str, Any]:
     return {
-        "image_id": target.photo,
-        "keypoints": _keypoints(target.joints),
-        "num_keypoints": int(labelled(target.joints).sum()),
-        "bbox": [*target.box[:2], *sizes(target.box)],
-        "area": target.area,
-        "iscrowd": int(target.crowd),
+        "image_id": truth.photo,
+        "keypoints": _keypoints(truth.joints),
+        "num_keypoints": int(labelled(truth.joints).sum()),
+        "bbox": [*truth.box[:2], *sizes(truth.box)],
+        "area": truth.area,
+        "iscrowd": int(truth.crowd),
     }
 
 
-def _result(guess: Guess) -> dict[str, Any]:
-    area = float(np.nan_to_num(sizes(bounds(guess.joints)).prod()))
+def _result(detection: Detection) -> dict[str, Any]:
+    area = float(np.nan_to_num(sizes(bounds(detection.joints)).prod()))
     return {
-        "image_id": guess.photo,
-        "keypoints": _keypoints(guess.joints),
+        "image_id": detection.photo,
+        "keypoints": _keypoints(detection.joints),
         "area": area,
-        "score": guess.score,
+        "score": detection.score,
     }
 
 

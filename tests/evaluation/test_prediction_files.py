@@ -90,7 +90,7 @@ def test_the_shipped_models_coco_results_on_coco_labels(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("p.jsonl", line("a.jpg"), "cannot tell which"),
+        ("p.jsonl", line("a.jpg"), "fits both"),
         ("p.jsonl", line("z.jpg"), "names no photo"),
         ("p.jsonl", "", "no results"),
         ("p.jsonl", line("b.jpg") + "\n" + line("c.jpg")[:30], "line 2: not a result"),

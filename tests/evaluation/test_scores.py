@@ -10,27 +10,28 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from dscnn_tf import skeleton
 from dscnn_tf.errors import InputError
 from dscnn_tf.evaluation import anatomy
-from dscnn_tf.evaluation.method import best_matches
 from dscnn_tf.evaluation.prediction_files import read_predictions
+from dscnn_tf.evaluation.predictions import Instance, Predictions
 from dscnn_tf.evaluation.scores import score, score_poses
 from dscnn_tf.evaluation.subset import select
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.flic import FLIC
 from dscnn_tf.names import COCO_JOINTS, LIMB_JOINTS
-from dscnn_tf.skeleton import LSP, Skeleton, skeleton_from_names
+from dscnn_tf.skeleton import BODY, LSP, Skeleton, skeleton_from_names
 from tests.labels.builders import annotation, coco, load, write
 
 
-def dataset_of(truth, skeleton=LSP, boxes=None):
+def dataset_of(truth, joint_set=LSP, boxes=None):
     people = [
         Person(
-            Path(f"{n}.jpg"), joints, np.zeros(len(skeleton), bool), "test", box=boxes and np.array(boxes[n])
+            Path(f"{n}.jpg"), joints, np.zeros(len(joint_set), bool), "test", box=boxes and np.array(boxes[n])
         )
         for n, joints in enumerate(truth)
     ]
-    return Dataset(Path("labels"), "coco", skeleton, "person", people)
+    return Dataset(Path("labels"), "coco", joint_set, "person", people)
 
 
 def poses(count, joints=14, seed=0):
@@ -91,9 +92,65 @@ def test_one_stray_joint_does_not_decide_the_match():
     subset = select(dataset_of(poses(2)))
     own, neighbour = subset.truth[0].copy(), subset.truth[0] + 40
     own[0] = 1e6
-    matches = best_matches(subset, np.ones(14, bool), {Path("0.jpg"): [(neighbour, 1), (own, 0.1)]})
+    found = {Path("0.jpg"): [Instance(neighbour, np.ones(14), 1), Instance(own, np.ones(14), 0.1)]}
+    matches = Predictions.matched("poses", subset, np.ones(14, bool), found).joints
     np.testing.assert_array_equal(matches[0], own)
     assert np.isnan(matches[1]).all()
+
+
+def test_joints_out_of_view_and_invented_legs_worked_out_on_paper(tmp_path):
+    def person(number, legs, side=100):
+        """Thirteen visible joints, and these flags for the knees and ankles."""
+        points = np.column_stack([np.linspace([0, 0], [40, 80], 17), [2] * 13 + legs]).ravel().tolist()
+        return annotation(id=number, image_id=number, keypoints=points, bbox=[0, 0, 40, side])
+
+    def pose(number, legs, shift=0):
+        points = np.column_stack([np.linspace([0, 0], [40, 80], 17) + shift, [0.9] * 13 + legs])
+        return {"image_id": number, "keypoints": points.ravel().tolist(), "score": 1}
+
+    none = [0] * 4
+    cases = [
+        (person(0, none), pose(0, [0.3, 0.9, 0, 0])),  # Invented.
+        (person(1, none), pose(1, [0.29] * 4)),
+        (person(2, none), pose(2, [0.9] * 4, shift=300)),  # A neighbour's pose.
+        (person(3, none), pose(3, none)),
+        (person(4, none, side=99), pose(4, [0.9] * 4)),  # Too small for the figure on legs.
+        (person(5, [2, 2, 1, 0]), pose(5, [0.3, 0.1, 0.9, 0.9])),  # The hidden ankle counts neither way.
+    ]
+    people, results = zip(*cases, strict=True)
+    images = [{"id": number, "file_name": f"{number}.jpg"} for number in range(6)]
+    subset = select(load(coco(tmp_path / "labels.json", people, COCO_JOINTS, images=images)), "all")
+    file = write(tmp_path / "results.json", json.dumps(results))
+    figures = score(read_predictions(file, subset, "results"), subset)["visibility"]
+    assert figures["legs"] == {
+        "invented": 25,
+        "visible_reported": 50,
+        "subjects_without_legs": 4,
+        "visible_joints": 2,
+    }
+    assert (figures["out_of_view_joints"], figures["visible_joints"]) == (21, 80)
+    assert figures["out_of_view_reported"] == pytest.approx(100 * 7 / 21)
+    assert figures["visible_reported"] == pytest.approx(100 * 66 / 80)
+    assert figures["parts"]["knee"]["out_of_view_reported"] == 40
+
+
+def test_labels_that_do_not_say_what_is_out_of_view_give_no_such_figure():
+    subset = select(dataset_of(poses(1)))
+    found = [Instance(subset.truth[0], np.ones(14), 1)]
+    assert score(Predictions.paired("poses", subset, np.ones(14, bool), found), subset)["visibility"] is None
+
+
+@pytest.mark.parametrize(
+    ("model", "labels", "shared"), [(BODY, skeleton.COCO, 17), (BODY, LSP, 14), (LSP, skeleton.COCO, 12)]
+)
+def test_a_model_is_scored_on_the_joints_that_it_shares_with_the_labels(model, labels, shared):
+    places = dict(zip(BODY.joints, poses(1, 19)[0], strict=True))
+    predicted, truth = (np.array([[places[name] for name in own.joints]]) for own in (model, labels))
+    left, right = (model.joints.index(f"{side}_wrist") for side in ("left", "right"))
+    predicted[0, left] = predicted[0, right]
+    scores = score_poses(predicted, dataset_of(truth, labels), names=model.joints)
+    assert scores["labelled_joints"] == shared
+    assert (scores["pck"], scores["misses"]["swapped"]) == pytest.approx((100 - 100 / shared, 100 / shared))
 
 
 def test_sticks_are_table_1s_for_people_and_limbs_for_others():
@@ -103,6 +160,7 @@ def test_sticks_are_table_1s_for_people_and_limbs_for_others():
 
 
 def assert_oks_is_pycocotools(labels, folder):
+    """Scores are coarse, so that the order of ties counts too."""
     rng, content = np.random.default_rng(0), json.loads(labels.read_text())
     results = []
     for entry in content["annotations"] * 2:
@@ -115,7 +173,7 @@ def assert_oks_is_pycocotools(labels, folder):
                 "image_id": entry["image_id"],
                 "category_id": 1,
                 "keypoints": points.ravel().tolist(),
-                "score": rng.random(),
+                "score": round(rng.random(), 1),
             }
         )
     file, subset = write(folder / "results.json", json.dumps(results)), select(load(labels), "all")
@@ -139,7 +197,9 @@ def test_oks_matches_pycocotools_on_its_own_files(tmp_path):
             annotation(id=number + 1, image_id=number // 3, keypoints=points, num_keypoints=count, **shape)
         )
     images = [{"id": number, "file_name": f"{number}.jpg"} for number in range(7)]
-    assert_oks_is_pycocotools(coco(tmp_path / "labels.json", entries, COCO_JOINTS, images=images), tmp_path)
+    assert_oks_is_pycocotools(
+        coco(tmp_path / "labels.json", entries[::-1], COCO_JOINTS, images=images), tmp_path
+    )
 
 
 def test_oks_matches_pycocotools_on_real_labels(data, tmp_path):
