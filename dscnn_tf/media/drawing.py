@@ -1,7 +1,11 @@
 """Skeletons drawn on images."""
 
-import cv2
+import functools
+import math
+
 import numpy as np
+import PIL.Image
+from PIL import ImageDraw, ImageFont
 
 from dscnn_tf.geometry import Array, Image, bounds, labelled, sizes
 from dscnn_tf.skeleton import Skeleton
@@ -15,7 +19,10 @@ MIDDLE: Colour = (255, 255, 255)
 VISIBLE = 0.3  # The least score of a joint that counts as seen.
 
 _OUTLINE: Colour = (20, 20, 20)
-_SHIFT = 3  # OpenCV draws at this many binary places below a pixel.
+_RADIUS = 1 / 170  # Half of a limb's width, as a share of the subject's length.
+_THINNEST = 0.55  # The least such radius, in pixels.
+_DOT = 2.2  # A joint's radius, as a multiple of its limbs'.
+_LEAST_TEXT = 13  # Pixels.
 
 
 def draw_pose(image: Image, skeleton: Skeleton, joints: Array, scores: Array | None = None) -> Image:
@@ -31,30 +38,27 @@ def paint_pose(canvas: Image, skeleton: Skeleton, joints: Array, scores: Array |
     shown = labelled(joints) & (True if scores is None else np.asarray(scores) >= VISIBLE)
     if not shown.any():
         return
-    extent = min(sizes(bounds(joints[shown])).max(), max(canvas.shape))
-    width = max(1, round(extent / 90), round(max(canvas.shape) / 500))
-    points = {int(joint): _fixed_point(joints[joint]) for joint in np.flatnonzero(shown)}
+    radius = _RADIUS * min(sizes(bounds(joints[shown])).max(), max(canvas.shape))
     colours = _joint_colours(skeleton)
-    limbs = [(a, b) for a, b in skeleton.limbs if shown[a] and shown[b]]
-    for a, b in limbs:
-        cv2.line(canvas, points[a], points[b], _OUTLINE, width + 1 + width // 2, cv2.LINE_AA, _SHIFT)
+    limbs = {(a, b): math.dist(joints[a], joints[b]) for a, b in skeleton.limbs if shown[a] and shown[b]}
+    radii = {}  # Less where a joint's limbs are all short, so that a face's points stay apart.
+    for joint in np.flatnonzero(shown):
+        longest = max((length for limb, length in limbs.items() if joint in limb), default=math.inf)
+        radii[joint] = max(min(radius, longest / 12), radius / 2, _THINNEST)
     for a, b in limbs:
         colour = colours[a] if colours[a] == colours[b] else MIDDLE
-        cv2.line(canvas, points[a], points[b], colour, width, cv2.LINE_AA, _SHIFT)
-    for joint, point in points.items():
-        cv2.circle(canvas, point, (width + 2) << _SHIFT, _OUTLINE, cv2.FILLED, cv2.LINE_AA, _SHIFT)
-        cv2.circle(canvas, point, (width + 1) << _SHIFT, colours[joint], cv2.FILLED, cv2.LINE_AA, _SHIFT)
+        _paint_stroke(canvas, joints[a], joints[b], min(radii[a], radii[b]), colour)
+    for joint, own in radii.items():
+        _paint_stroke(canvas, joints[joint], joints[joint], _DOT * own, colours[joint])
 
 
 def paint_label(canvas: Image, text: str, box: Array) -> None:
-    """Writes above a box's top left corner, or as near to it as the image allows."""
-    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(0.5, max(canvas.shape) / 1200)
-    thickness = round(1 + scale)
-    (width, height), below = cv2.getTextSize(text, font, scale, thickness)
-    x = int(max(0, min(box[0], canvas.shape[1] - width)))
-    y = int(max(height + below, min(box[1], canvas.shape[0]) - below))
-    cv2.rectangle(canvas, (x, y - height - below), (x + width, y + below), _OUTLINE, cv2.FILLED)
-    cv2.putText(canvas, text, (x, y), font, scale, MIDDLE, thickness, cv2.LINE_AA)
+    """Writes above a box's top left corner, or as near as the image allows, sized to the box."""
+    label = _label(text, max(_LEAST_TEXT, round(min(sizes(box).max() / 12, max(canvas.shape) / 40))))
+    height, width = np.minimum(label.shape[:2], canvas.shape[:2])
+    x = int(np.clip(box[0], 0, canvas.shape[1] - width))
+    y = int(np.clip(box[1] - height, 0, canvas.shape[0] - height))
+    canvas[y : y + height, x : x + width] = label[:height, :width]
 
 
 def sheet(pictures: list[Image], columns: int) -> Image:
@@ -72,6 +76,38 @@ def _joint_colours(skeleton: Skeleton) -> list[Colour]:
     return colours
 
 
-def _fixed_point(point: Array) -> tuple[int, int]:
-    x, y = np.round(np.clip(point - 0.5, -1e6, 1e6) * 2**_SHIFT)  # OpenCV's origin is a pixel's centre.
-    return int(x), int(y)
+@functools.lru_cache(64)
+def _label(text: str, size: int) -> Image:
+    font, margin = ImageFont.load_default(size), size // 5
+    _, top, right, bottom = map(int, font.getbbox(text))
+    label = PIL.Image.new("RGB", (right + 2 * margin, bottom - top + 2 * margin), _OUTLINE)
+    ImageDraw.Draw(label).text((margin, margin - top), text, MIDDLE, font)
+    return np.asarray(label)
+
+
+def _paint_stroke(canvas: Image, start: Array, end: Array, radius: float, colour: Colour) -> None:
+    """A smooth, outlined line with round ends, which is a dot if its ends meet.
+
+    Pillow's lines are jagged, and drawing them enlarged costs time by the area around a pose. This visits
+    only a band of pixels along the line, and shades each by its distance from it.
+    """
+    if abs(end[1] - start[1]) > abs(end[0] - start[0]):
+        canvas, start, end = canvas.swapaxes(0, 1), start[::-1], end[::-1]
+    (x0, y0), (x1, y1) = sorted([start.tolist(), end.tolist()])
+    across, down = x1 - x0, y1 - y0
+    reach = 1.5 * radius + 0.75  # Where the outline has faded.
+    x = np.arange(
+        int(np.clip(x0 - reach, 0, canvas.shape[1])), int(np.clip(x1 + reach + 1, 0, canvas.shape[1]))
+    )
+    slope = down / across if across else 0
+    half = math.ceil(reach * math.hypot(1, slope)) + 1
+    y = np.floor(y0 + (x + 0.5 - x0) * slope)[:, None] + np.arange(-half, half + 1)
+    right, below = x[:, None] + 0.5 - x0, y + 0.5 - y0
+    along = np.clip((right * across + below * down) / (across**2 + down**2 or 1), 0, 1)
+    distances = np.sqrt((right - along * across) ** 2 + (below - along * down) ** 2)
+    near = (distances < reach) & (y >= 0) & (y < canvas.shape[0])
+    pixels, distances = (y[near].astype(int), x[near.nonzero()[0]]), distances[near, None].astype(np.float32)
+    shade = canvas[pixels].astype(np.float32)
+    for edge, paint in ((reach, _OUTLINE), (radius + 0.5, colour)):
+        shade += np.clip(np.float32(edge) - distances, 0, 1) * (np.array(paint, np.float32) - shade)
+    canvas[pixels] = shade + 0.5

@@ -34,3 +34,20 @@ def test_a_label_stays_in_the_image():
     canvas = BLANK.copy()
     paint_label(canvas, "12", np.array([-500, -500, 10, 10]))
     assert canvas.max() > 200
+
+
+def test_a_far_subject_is_drawn_as_finely_on_a_large_frame_as_on_a_small_one():
+    small, large = (draw_pose(np.zeros((side, side, 3), np.uint8), HANDS, JOINTS) for side in (100, 2000))
+    assert (large[:100, :100] == small).all()
+    near = draw_pose(np.zeros((900, 2000, 3), np.uint8), HANDS, JOINTS * 20)
+    assert (small[:, 50, 0] > 128).sum() == 1
+    assert 12 <= (near[:, 1000, 0] > 128).sum() <= 16
+
+
+@given(st.floats(0, 2 * np.pi), st.floats(0, 1))
+def test_a_limb_is_smooth_and_centred_on_its_joints_at_any_angle(turn, shift):
+    ends = 150 + shift + 120 * np.outer([1, -1], [np.cos(turn), np.sin(turn)])
+    ink = draw_pose(np.zeros((300, 300, 3), np.uint8), Skeleton(("a", "b"), ((0, 1),)), ends)[..., 0]
+    middle = [np.average(np.arange(300) + 0.5, weights=ink.sum(axis)) for axis in (0, 1)]
+    assert np.abs(middle - ends.mean(axis=0)).max() < 0.5
+    assert len(np.unique(ink)) > 6

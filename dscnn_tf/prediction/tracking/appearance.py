@@ -1,11 +1,12 @@
 """Cheap looks at pixels: whether a box still holds the same person, and whether a scene has changed."""
 
-import cv2
 import numpy as np
+import PIL.Image
 
 from dscnn_tf.geometry import Array, Image, centres, grown, sizes
 
 _THUMBNAIL = 96  # Its long side.
+_SAMPLES = 4  # Each of its cells is the mean of at least this many pixels by as many.
 _CHANGED_LEVEL = 25  # Of 255: above noise, compression and a drifting exposure.
 _CHANGED_CELLS = 12  # About a person a tenth of the frame's height.
 _LEVELS = 4  # Of each channel, in a histogram.
@@ -31,7 +32,8 @@ class Scene:
 
     def __init__(self, image: Image, boxes: list[Array]) -> None:
         self._scale = _THUMBNAIL / max(image.shape)
-        self._size = [max(round(side * self._scale), 1) for side in image.shape[1::-1]]
+        width, height = (max(round(side * self._scale), 1) for side in image.shape[1::-1])
+        self._size = width, height
         self._pixels = self._thumbnail(image)
         self._watched = np.ones(self._pixels.shape[:2], bool)
         for box in boxes:
@@ -40,8 +42,10 @@ class Scene:
 
     def changed(self, image: Image) -> bool:
         """Whether someone may have come in since, or left their box."""
-        change = cv2.absdiff(self._thumbnail(image), self._pixels).max(axis=-1)
+        change = np.abs(self._thumbnail(image) - self._pixels).max(axis=-1)
         return bool((change[self._watched] > _CHANGED_LEVEL).sum() >= _CHANGED_CELLS)
 
     def _thumbnail(self, image: Image) -> Array:
-        return cv2.resize(image, self._size, interpolation=cv2.INTER_AREA)
+        step = max(max(image.shape) // (_SAMPLES * _THUMBNAIL), 1)
+        picture = PIL.Image.fromarray(image[::step, ::step])
+        return np.asarray(picture.resize(self._size, PIL.Image.Resampling.BOX), np.int16)
