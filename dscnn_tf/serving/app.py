@@ -1,120 +1,177 @@
 """The HTTP interface."""
 
-import asyncio
 import base64
 import io
+from collections.abc import Callable
 from importlib import resources
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 import PIL.Image
-from fastapi import FastAPI, HTTPException, Query, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from dscnn_tf import __version__
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image
+from dscnn_tf.media.drawing import VISIBLE, _joint_colours
 from dscnn_tf.media.images import TooManyPixels, check_header, decode_image
-from dscnn_tf.prediction.predictor import Predictor, parse_boxes
-from dscnn_tf.prediction.results import Result
-from dscnn_tf.serving.schema import Health, Prediction, Refusal
+from dscnn_tf.prediction.inputs import parse_boxes
+from dscnn_tf.prediction.predictor import Predictor
+from dscnn_tf.prediction.results import Result, draw
+from dscnn_tf.prediction.tracking.tracker import TrackSettings
+from dscnn_tf.serving.origins import check_origin
+from dscnn_tf.serving.schema import FrameQuery, Health, ImageQuery, NewStream, PhotoQuery, Prediction, Refusal
 from dscnn_tf.serving.settings import ServeSettings
+from dscnn_tf.serving.streams import Streams
+from dscnn_tf.serving.uploads import BODY, Uploads, unpack
+from dscnn_tf.serving.workers import Workers
 
-_WORKERS = 2  # Images decoded at once. A model fills the processor, so more would only take more memory.
 _MAX_BOXES = 100
 _OVERLAY_SIDE = 1600
-_BODY = "request body"
-_IMAGE_BODY = {"required": True, "content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}}
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    "4XX": {
-        "model": Refusal,
-        "description": "400: not an image, or a bad parameter. 408: too slow. 413: too large. 415: a form.",
-    },
-    503: {"model": Refusal, "description": "Too many requests in hand."},
+_FILE = {"type": "string", "format": "binary"}
+_BODIES = {
+    "image/*": {"schema": _FILE},
+    "multipart/form-data": {"schema": {"type": "object", "properties": {"image": _FILE}}},
 }
-_PAGE_POLICY = (
-    "default-src 'none'; connect-src 'self'; img-src data:; script-src 'unsafe-inline'; "
-    "style-src 'unsafe-inline'; frame-ancestors 'none'"
-)
+_TAKES_AN_IMAGE: dict[str, Any] = {
+    "response_model": Prediction,
+    "openapi_extra": {"requestBody": {"required": True, "content": _BODIES}},
+    "responses": {
+        "4XX": {
+            "model": Refusal,
+            "description": "400: not an image, or a bad parameter. 403: from another site. "
+            "404: no such stream. 408: too slow. 409: the stream is busy. 413: too large.",
+        },
+        503: {"model": Refusal, "description": "Too many requests in hand."},
+    },
+}
+_PAGE_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; connect-src 'self'; script-src 'self'; style-src 'self'; "
+    "img-src data: blob:; media-src blob:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
 
 
-def create_app(predictor: Predictor, settings: ServeSettings | None = None) -> FastAPI:
-    """An ASGI application around a predictor."""
+def create_app(
+    predictor: Predictor, settings: ServeSettings | None = None, tracking: TrackSettings | None = None
+) -> FastAPI:
+    """An ASGI application around a predictor. `tracking` is for streams."""
     limits = settings or ServeSettings()
+    origins, uploads, workers = limits.origins(), Uploads(limits), Workers(limits.max_requests)
+    streams = Streams(predictor, tracking or TrackSettings(), limits.max_streams)
+
+    async def admit(request: Request) -> None:
+        check_origin(request, origins)
+
     # FastAPI's own documentation pages load their scripts from another site.
-    app = FastAPI(title="dscnn-tf", version=__version__, docs_url=None, redoc_url=None)
-    app.add_exception_handler(InputError, _refuse)
-    app.add_exception_handler(RequestValidationError, _refuse)
-    in_hand, workers = asyncio.Semaphore(limits.max_requests), asyncio.Semaphore(_WORKERS)
-    page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-
-    def answer(data: bytes, source: str, boxes: Array | None, overlay: bool) -> dict[str, Any]:
-        image = decode_image(data, _BODY)
-        result = Result(source, predictor.skeleton, predictor(image, boxes))
-        return result.to_json() | ({"overlay": _data_url(result.drawn_on(image))} if overlay else {})
-
-    @app.post(
-        "/predict",
-        response_model=Prediction,
-        response_model_exclude_none=True,
-        responses=_REFUSALS,
-        openapi_extra={"requestBody": _IMAGE_BODY},
+    app = FastAPI(
+        title="dscnn-tf", version=__version__, docs_url=None, redoc_url=None, dependencies=[Depends(admit)]
     )
-    async def predict(
-        request: Request,
-        source: Annotated[str, Query(description="A name to return as `source`.")] = "upload",
-        box: Annotated[
-            list[str] | None, Query(description="Body patches x0,y0,x1,y1, in the detector's place.")
-        ] = None,
-        overlay: Annotated[bool, Query(description="Also return the image with its poses.")] = False,
-    ) -> dict[str, Any]:
-        """The poses in the image that is the request's body."""
-        require(len(box or ()) <= _MAX_BOXES, f"box: is given more than the limit of {_MAX_BOXES} times.")
-        boxes = parse_boxes(box, "box") if box else None
-        if in_hand.locked():
-            raise HTTPException(503, f"{limits.max_requests} requests are in hand.", {"Retry-After": "1"})
-        async with in_hand:
-            data = await _read_body(request, limits)
-            await run_in_threadpool(check_header, data, _BODY, limits.max_pixels)  # Junk skips the queue.
-            async with workers:
-                return await run_in_threadpool(answer, data, source, boxes, overlay)
+    for mistake in (InputError, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(mistake, _refuse)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
+
+    async def answer(request: Request, query: ImageQuery, find: Callable[[str, Image], Result]) -> Response:
+        """Receives a request's image, and answers with what `find` makes of its name and pixels."""
+        workers.require_room()
+        body = await uploads.read(request)
+
+        def prepare() -> Callable[[], Response]:
+            data, name = unpack(body, request.headers.get("content-type", ""))
+            check_header(data, BODY, limits.max_pixels)
+            return lambda: work(data, (name or "upload") if query.source is None else query.source)
+
+        def work(data: bytes, source: str) -> Response:
+            image = decode_image(data, BODY)
+            result = find(source, image)
+            overlay = {"overlay": _data_url(draw(image, result.poses))} if query.overlay else {}
+            return JSONResponse(result.to_json(query.angles) | overlay)
+
+        return await workers.run(request, prepare)
+
+    @app.post("/predict", dependencies=[_only(PhotoQuery)], **_TAKES_AN_IMAGE)
+    async def predict(request: Request, query: Annotated[PhotoQuery, Query()]) -> Response:
+        """The poses in one image, which is the request's body or the one file of a form."""
+        require(not (query.box and query.detections), "box and detections: give only one of them.")
+        boxes, detections = _boxes(query.box, "box"), _boxes(query.detections, "detections")
+
+        def find(source: str, image: Image) -> Result:
+            return Result(source, predictor.skeleton, predictor(image, boxes, detections=detections))
+
+        return await answer(request, query, find)
+
+    @app.post("/streams", status_code=201, dependencies=[_only(None)])
+    async def open_stream() -> NewStream:
+        """Starts following the people of one video or camera."""
+        return NewStream(stream=streams.open())
+
+    @app.post("/streams/{stream}", dependencies=[_only(FrameQuery)], **_TAKES_AN_IMAGE)
+    async def track(request: Request, stream: str, query: Annotated[FrameQuery, Query()]) -> Response:
+        """The poses in a stream's next frame, with their track numbers."""
+        follow = streams.find(stream)
+        return await answer(request, query, lambda source, image: follow(source, image, query.time))
 
     @app.get("/health")
     async def health() -> Health:
-        """The model's joints, and the server's limits."""
+        """The model's joints, how to draw them, and the server's limits."""
+        joints = predictor.skeleton.joints
         return Health(
             status="ok",
             version=__version__,
-            joints=list(predictor.skeleton.joints),
+            joints=list(joints),
+            limbs=[(joints[a], joints[b]) for a, b in predictor.skeleton.limbs],
+            colours=dict(zip(joints, _joint_colours(predictor.skeleton), strict=True)),
+            visible_score=VISIBLE,
             max_bytes=limits.max_bytes,
             max_pixels=limits.max_pixels,
         )
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> HTMLResponse:
-        return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
-
+    _add_page(app)
     return app
 
 
-async def _read_body(request: Request, limits: ServeSettings) -> bytes:
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise HTTPException(415, f"{_BODY}: is a form. Send the image itself: curl --data-binary @photo.jpg")
-    too_large = HTTPException(413, f"{_BODY}: is over the limit of {limits.max_bytes:,} bytes.")
-    if int(request.headers.get("content-length", 0)) > limits.max_bytes:
-        raise too_large
-    body = bytearray()
-    try:
-        async with asyncio.timeout(limits.upload_seconds):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > limits.max_bytes:
-                    raise too_large
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, f"{_BODY}: did not arrive within {limits.upload_seconds:g} s.") from None
-    return bytes(body)
+def _add_page(app: FastAPI) -> None:
+    files = {file.name: file.read_bytes() for file in resources.files(__package__).joinpath("page").iterdir()}
+
+    @app.get("/page/{name}", include_in_schema=False)
+    async def part(name: str) -> Response:
+        if name not in files:
+            raise HTTPException(404)
+        return Response(files[name], headers=_PAGE_HEADERS, media_type=_PAGE_TYPES.get(name.split(".")[-1]))
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return await part("index.html")
+
+
+def _only(query: type[BaseModel] | None) -> Any:
+    """A dependency that refuses the parameters which FastAPI would ignore: unknown and repeated ones."""
+    fields = query.model_fields if query else {}
+
+    async def check(request: Request) -> None:
+        for name in request.query_params:
+            require(name in fields, f"{name}: no such parameter. There are: {', '.join(fields) or 'none'}.")
+            once = len(request.query_params.getlist(name)) == 1
+            require(once or get_origin(fields[name].annotation) is list, f"{name}: is given more than once.")
+
+    return Depends(check)
+
+
+def _boxes(texts: list[str], name: str) -> Array | None:
+    require(len(texts) <= _MAX_BOXES, f"{name}: is given more than the limit of {_MAX_BOXES} times.")
+    return parse_boxes(texts, name) if texts else None
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:
