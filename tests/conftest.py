@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -5,7 +6,6 @@ import pytest
 from hypothesis import settings
 
 from tests.photos import ASTRONAUT
-from tests.synthetic import TINY, dscnn, write_labels
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -26,27 +26,34 @@ def person():
 
 
 @pytest.fixture(scope="session")
-def creatures(tmp_path_factory):
-    return write_labels(tmp_path_factory.mktemp("creatures"), 80)
+def synthetic():
+    """Imported late, since prediction is also tested where nothing for training is installed."""
+    return importlib.import_module("tests.synthetic")
 
 
 @pytest.fixture(scope="session")
-def records(creatures, tmp_path_factory):
+def creatures(synthetic, tmp_path_factory):
+    return synthetic.write_labels(tmp_path_factory.mktemp("creatures"), 80)
+
+
+@pytest.fixture(scope="session")
+def records(synthetic, creatures, tmp_path_factory):
     folder = tmp_path_factory.mktemp("records")
-    dscnn("preprocess", f"--data={creatures}", f"--output={folder}")
+    synthetic.dscnn("preprocess", f"--data={creatures}", f"--output={folder}")
     return folder
 
 
 @pytest.fixture(scope="session")
-def trained(records, tmp_path_factory):
+def trained(synthetic, records, tmp_path_factory):
     """A run that has learnt the creatures."""
     folder = tmp_path_factory.mktemp("run")
-    dscnn("train", f"--records={records}", f"--output={folder}", *TINY, "--steps=200", "--learning_rate=3e-3")
+    recipe = (*synthetic.TINY, "--steps=200", "--learning_rate=3e-3")
+    synthetic.dscnn("train", f"--records={records}", f"--output={folder}", *recipe)
     return folder
 
 
 @pytest.fixture(scope="session")
-def exported(trained, tmp_path_factory):
+def exported(synthetic, trained, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
-    dscnn("export", f"--run={trained}", f"--output={folder}")
+    synthetic.dscnn("export", f"--run={trained}", f"--output={folder}")
     return folder

@@ -1,30 +1,26 @@
-"""The one decoder for users' images."""
+"""The one decoder for users' photos."""
 
 import contextlib
 import io
 import struct
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import PIL.Image
-from PIL import ExifTags, ImageCms
+from PIL import ExifTags, ImageFilter
 
-from dscnn_tf.errors import InputError, require
-from dscnn_tf.geometry import Image
+from dscnn_tf.errors import InputError, require, writing
+from dscnn_tf.geometry import Array, Image
+from dscnn_tf.media import colour, depth
+from dscnn_tf.media.suffixes import PHOTOS as SUFFIXES  # noqa: F401
 
 MAX_PIXELS = 150_000_000
 
-# The suffixes of photos. HEIC cannot be read, and is listed so that a folder's are reported, not passed over.
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif"}
-    | {".pgm", ".ppm", ".heic", ".heif"}
-)
-
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "TIFF")  # Pillow loads the last three late.
 _UPRIGHT = {  # What undoes each EXIF orientation.
     2: PIL.Image.Transpose.FLIP_LEFT_RIGHT,
     3: PIL.Image.Transpose.ROTATE_180,
@@ -34,7 +30,8 @@ _UPRIGHT = {  # What undoes each EXIF orientation.
     7: PIL.Image.Transpose.TRANSVERSE,
     8: PIL.Image.Transpose.ROTATE_90,
 }
-_WARNINGS = threading.Lock()  # The filters are global.
+_STRIP_PIXELS = 2**18  # So many are converted at a time: they stay in the cache, and no whole copy is made.
+_WARNINGS = threading.Lock()  # The filters are global. It is held for headers only, never for pixels.
 
 
 class TooManyPixels(InputError):
@@ -42,17 +39,30 @@ class TooManyPixels(InputError):
 
 
 def decode_image(data: bytes, name: str) -> Image:
-    """RGB pixels as a viewer shows them: upright, 8 bits, white where transparent. `name` is for errors."""
+    """sRGB pixels as a viewer shows them: upright, 8 bits, white where transparent. `name` is for errors."""
     return _decode(io.BytesIO(data), name)
 
 
 def read_image(path: Path) -> Image:
     """`decode_image`, of a file."""
-    try:
-        with path.open("rb") as file:
-            return _decode(file, str(path))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
+    with _file(path) as file:
+        return _decode(file, str(path))
+
+
+def from_pil(picture: PIL.Image.Image) -> Image:
+    """`decode_image`, of a PIL image."""
+    picture.load()
+    orientation = _orientation(picture)
+    if picture.mode.startswith(("I", "F")):  # Deep grey, which Pillow's own conversion clips at 255.
+        picture = _shallow(picture, np.asarray(picture))
+    return _upright(picture, orientation, _to_srgb(picture))
+
+
+@contextlib.contextmanager
+def open_picture(path: Path) -> Iterator[PIL.Image.Image]:
+    """A photo with only its header read. Any failure of the block becomes an `InputError`."""
+    with _file(path) as file, _opened(file, str(path), MAX_PIXELS) as picture:
+        yield picture
 
 
 def check_header(data: bytes, name: str, max_pixels: int) -> None:
@@ -63,15 +73,29 @@ def check_header(data: bytes, name: str, max_pixels: int) -> None:
 
 def write_image(path: Path, image: Image) -> None:
     """Writes the format that the suffix names."""
-    PIL.Image.fromarray(image).save(path, quality=92)
+    encoded = io.BytesIO()  # Given a file, Pillow takes a write that a full disk cuts short for a whole one.
+    encoded.name = path.name
+    PIL.Image.fromarray(image).save(encoded, quality=92)
+    with writing(path):
+        path.write_bytes(encoded.getvalue())
+
+
+@contextlib.contextmanager
+def _file(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
 
 
 def _decode(file: BinaryIO, name: str) -> Image:
     with _opened(file, name, MAX_PIXELS) as picture:
-        picture.load()
-        turn = _UPRIGHT.get(_orientation(picture))
-        rgb = _as_rgb(picture)
-        return np.array(rgb if turn is None else rgb.transpose(turn))
+        if picture.format == "AVIF":
+            picture.info["nclx_profile"] = _avif_code_points(file)
+        if _is_deep_colour(picture):
+            return _deep_colour(picture, file)
+        return from_pil(picture)
 
 
 @contextlib.contextmanager
@@ -80,8 +104,7 @@ def _opened(file: BinaryIO, name: str, max_pixels: int) -> Iterator[PIL.Image.Im
     require(file.seekable(), f"{name}: is a pipe. Save the image as a file.")
     require(file.read(1), f"{name}: is empty, not an image.")
     try:
-        with _WARNINGS, warnings.catch_warnings(action="ignore"):  # Of odd metadata, and of large images.
-            picture = PIL.Image.open(file, formats=_FORMATS)
+        picture = _header(file)
         if picture.width * picture.height > max_pixels:
             raise PIL.Image.DecompressionBombError
         yield picture
@@ -89,31 +112,130 @@ def _opened(file: BinaryIO, name: str, max_pixels: int) -> Iterator[PIL.Image.Im
         raise TooManyPixels(f"{name}: is over the limit of {max_pixels:,} pixels. Scale it down.") from None
     except PIL.UnidentifiedImageError:
         raise InputError(
-            f"{name}: not a readable image. Save it as JPEG, PNG, WebP, AVIF, TIFF, BMP or GIF."
+            f"{name}: not a readable image. Save it as JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF."
         ) from None
-    except Exception as error:  # Each of Pillow's decoders fails in its own way.
-        raise InputError(f"{name}: not a readable image: damaged or cut short ({error}).") from error
+    except Exception as error:  # Each decoder fails in its own way.
+        cause = " ".join(str(error).split())
+        raise InputError(f"{name}: not a readable image: damaged or cut short ({cause}).") from error
+
+
+def _header(file: BinaryIO) -> PIL.Image.Image:
+    try:
+        with _WARNINGS, warnings.catch_warnings(action="ignore"):  # Of odd metadata, and of large images.
+            return PIL.Image.open(file, formats=_FORMATS)
+    except PIL.UnidentifiedImageError:
+        import pillow_heif
+
+        file.seek(0)
+        if not pillow_heif.is_supported(file):
+            raise
+        return pillow_heif.HeifImageFile(file)
 
 
 def _orientation(picture: PIL.Image.Image) -> int:
     """1, upright, where the metadata is damaged: a viewer shows such a photo all the same."""
     with contextlib.suppress(SyntaxError, struct.error), _WARNINGS, warnings.catch_warnings(action="ignore"):
-        return picture.getexif().get(ExifTags.Base.Orientation, 1)
+        orientation = picture.getexif().get(ExifTags.Base.Orientation)
+        return orientation if orientation in _UPRIGHT else 1
     return 1
 
 
-def _as_rgb(picture: PIL.Image.Image) -> PIL.Image.Image:
-    if picture.mode.startswith(("I", "F")):  # Deep grey, which Pillow's own conversion clips at 255.
-        white = 1 if picture.mode == "F" else 2**16 - 1
-        levels = np.rint(np.asarray(picture, np.float32) * (255 / white))
-        picture = PIL.Image.fromarray(np.clip(levels, 0, 255).astype(np.uint8))
-    elif picture.mode == "CMYK" and (profile := picture.info.get("icc_profile")):
-        inks = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if inks.profile.xcolor_space == "CMYK":  # Some converters leave the original's RGB profile.
-            picture = ImageCms.buildTransform(inks, ImageCms.createProfile("sRGB"), "CMYK", "RGB").apply(
-                picture
-            )
-    elif picture.has_transparency_data:
-        paper = PIL.Image.new("RGBA", picture.size, "white")
-        picture = PIL.Image.alpha_composite(paper, picture.convert("RGBA"))
-    return picture if picture.mode == "RGB" else picture.convert("RGB")
+def _avif_code_points(file: BinaryIO) -> dict[str, int]:
+    """An AVIF's primaries and transfer function, which Pillow does not give, in the form of a HEIC's."""
+    import av
+
+    file.seek(0)
+    with contextlib.suppress(av.FFmpegError, UnicodeError), av.open(file, "r", "mov") as container:
+        for codec in (stream.codec_context for stream in container.streams.video):
+            return {"color_primaries": codec.color_primaries, "transfer_characteristics": codec.color_trc}
+    return {}
+
+
+def _is_deep_colour(picture: PIL.Image.Image) -> bool:
+    """Whether a file that is not yet loaded has 16-bit colour, of which Pillow keeps only the top 8 bits."""
+    if picture.mode not in ("RGB", "RGBA") or picture.format not in ("PNG", "TIFF", "PPM"):
+        return False
+    layout = getattr(picture, "tile", [])[0].args
+    return ";16" in str(layout) or layout == ("RGB", depth.FULL)
+
+
+def _deep_colour(picture: PIL.Image.Image, file: BinaryIO) -> Image:
+    """Where the top 8 bits are nearly black, FFmpeg reads all 16: the picture may be in the lower 12."""
+    stored = _orientation(picture) if picture.format == "TIFF" else None  # Loading a TIFF applies it.
+    image = from_pil(picture)
+    if np.asarray(picture)[..., :3].max() > round(depth.TWELVE_BITS / 257):
+        return image
+    import av
+
+    file.seek(0)
+    decoder = av.CodecContext.create(str(picture.format).lower(), "r")
+    (frame,) = decoder.decode(av.Packet(file.read()))  # type: ignore[attr-defined]
+    whole = _shallow(picture, frame.to_ndarray(format="rgb48le"))
+    return _upright(whole, stored or _orientation(picture), _to_srgb(whole))
+
+
+def _shallow(picture: PIL.Image.Image, samples: Array) -> PIL.Image.Image:
+    """A picture's deep samples in 8 bits, with its colour profile."""
+    shallow = PIL.Image.fromarray(depth.eight_bits(samples, _white(picture, samples)))
+    shallow.info["icc_profile"] = picture.info.get("icc_profile")
+    return shallow
+
+
+def _white(picture: PIL.Image.Image, samples: Array) -> int:
+    """The sample that stands for white: by what the file states, or else by the samples' range."""
+    if picture.mode == "F":  # White is 1, unless these are whole levels that were saved as floats.
+        highest = np.max(samples, initial=0, where=np.isfinite(samples))
+        whites = (255, depth.TEN_BITS, depth.TWELVE_BITS)
+        return 1 if highest < 16 else next((white for white in whites if highest <= white), depth.FULL)
+    tags = getattr(picture, "tag_v2", {})
+    if tags.get(ExifTags.Base.BitsPerSample) == (12,):
+        return depth.TWELVE_BITS
+    stated = int(np.max(tags.get(ExifTags.Base.MaxSampleValue, 0)))
+    if stated.bit_length() in (10, 12, 14) and stated.bit_count() == stated.bit_length():
+        if samples.max() <= stated:
+            return stated
+    elif picture.info.get("icc_profile") or "srgb" in picture.info:  # Developed for viewing, however dark.
+        return depth.FULL
+    return depth.white_level([samples])
+
+
+def _to_srgb(picture: PIL.Image.Image) -> Callable[[PIL.Image.Image], PIL.Image.Image]:
+    """The conversion of any part of a picture to opaque sRGB."""
+    mode = {"L": "L", "LA": "L", "CMYK": "CMYK"}.get(picture.mode, "RGB")
+    profile, codes = picture.info.get("icc_profile"), picture.info.get("nclx_profile")
+    transform = colour.profile_transform(profile, mode) if profile and isinstance(profile, bytes) else None
+    table = None
+    if codes and not profile:
+        table = colour.srgb_lut(codes["color_primaries"], codes["transfer_characteristics"])
+    lut = None if table is None else ImageFilter.Color3DLUT(colour.LUT_SIDE, np.ravel(table))
+
+    def convert(part: PIL.Image.Image) -> PIL.Image.Image:
+        alpha = None
+        if part.has_transparency_data:
+            part = part.convert("RGBA")
+            alpha = part.getchannel("A")
+        wanted = mode if transform else "RGB"
+        part = part if part.mode == wanted else part.convert(wanted)
+        if transform:
+            part = transform.apply(part)
+        elif lut:
+            part = part.filter(lut)
+        return PIL.Image.composite(part, PIL.Image.new("RGB", part.size, "white"), alpha) if alpha else part
+
+    return convert
+
+
+def _upright(
+    picture: PIL.Image.Image, orientation: int, convert: Callable[[PIL.Image.Image], PIL.Image.Image]
+) -> Image:
+    """The pixels with an EXIF orientation undone, each strip of rows passing through `convert`."""
+    sideways, backwards = orientation > 4, orientation in (3, 4, 7, 8)
+    height, width = picture.size if sideways else picture.size[::-1]
+    image = np.empty((height, width, 3), np.uint8)
+    rows = max(_STRIP_PIXELS // max(width, 1), 1)
+    for top in range(0, height, rows):
+        bottom = min(top + rows, height)
+        low, high = (height - bottom, height - top) if backwards else (top, bottom)
+        strip = convert(picture.crop((low, 0, high, width) if sideways else (0, low, width, high)))
+        image[top:bottom] = np.asarray(strip.transpose(_UPRIGHT[orientation]) if orientation > 1 else strip)
+    return image

@@ -1,15 +1,20 @@
+import functools
 import io
-import struct
-import zlib
+import subprocess
+import sys
 
 import numpy as np
 import PIL.Image
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf.errors import InputError
+from dscnn_tf.media import images
 from dscnn_tf.media.images import TooManyPixels, check_header, decode_image, read_image
+from tests.full_disk import room
+from tests.media.stills import png, saved
 
 NOISE = np.random.default_rng(0).integers(0, 256, (24, 40, 3), np.uint8)
 _Y, _X = np.mgrid[:48, :80]
@@ -28,21 +33,9 @@ STORED = {
 }
 
 
-def saved(picture, kind, **options):
-    file = io.BytesIO()
-    if isinstance(picture, np.ndarray):
-        picture = PIL.Image.fromarray(picture)
-    picture.save(file, kind, **options)
-    return file.getvalue()
-
-
-def png(width, height, depth, colour_type, rows):
-    def chunk(content):
-        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
-
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
-    pixels = b"IDAT" + zlib.compress(b"".join(b"\0" + row for row in rows))
-    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(pixels) + chunk(b"IEND")
+@functools.cache
+def noise_as(kind):
+    return saved(NOISE, kind)
 
 
 def distance(data, expected):
@@ -56,11 +49,36 @@ def distance(data, expected):
     ("kind", "pixels", "tolerance"),
     [("PNG", NOISE, 0), ("TIFF", NOISE, 0), ("WEBP", NOISE, 0), ("JPEG", SMOOTH, 2), ("AVIF", SMOOTH, 2)],
 )
-def test_every_orientation_comes_out_upright(orientation, kind, pixels, tolerance):
+def test_every_orientation_comes_out_upright(orientation, kind, pixels, tolerance, monkeypatch):
+    monkeypatch.setattr(images, "_STRIP_PIXELS", 400)  # Several strips, the last a short one.
     exif = PIL.Image.Exif()
     exif[0x0112] = orientation
     data = saved(STORED[orientation](pixels), kind, exif=exif, lossless=True)
     assert distance(data, pixels) <= tolerance
+    assert (images.from_pil(PIL.Image.open(io.BytesIO(data))) == decode_image(data, "a")).all()
+
+
+@pytest.mark.parametrize("orientation", STORED)
+def test_heic_is_turned_once(orientation, tmp_path):
+    """An iPhone states the turn both in the container and in EXIF."""
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    file = io.BytesIO()
+    stored = np.ascontiguousarray(STORED[orientation](SMOOTH))
+    pillow_heif.encode("RGB", stored.shape[1::-1], stored.tobytes(), file, exif=exif.tobytes(), quality=95)
+    assert distance(file.getvalue(), SMOOTH) < 3
+    (tmp_path / "IMG_1.HEIC").write_bytes(file.getvalue())
+    with images.open_picture(tmp_path / "IMG_1.HEIC") as picture:
+        assert (picture.size, picture.getexif().get(0x0112, 1)) == ((80, 48), 1)
+
+
+def test_heic_gives_its_primary_image_whole_from_tiles():
+    heif, file = pillow_heif.from_pillow(PIL.Image.fromarray(NOISE)), io.BytesIO()
+    large = PIL.Image.fromarray(SMOOTH).resize((150, 100))
+    heif.add_from_pillow(large)
+    heif.save(file, primary_index=1, quality=95, tile_size=64)
+    assert b"grid" in file.getvalue()
+    assert distance(file.getvalue(), np.asarray(large)) < 3
 
 
 @pytest.mark.parametrize(
@@ -138,9 +156,9 @@ def test_the_pixel_limit_is_inclusive():
         check_header(saved(NOISE, "PNG"), "a", 959)
 
 
-@given(st.sampled_from(["JPEG", "PNG", "WEBP", "GIF"]), st.integers(40, 800), st.binary(max_size=8))
+@given(st.sampled_from(["JPEG", "PNG", "WEBP", "GIF", "HEIF"]), st.integers(40, 800), st.binary(max_size=8))
 def test_a_damaged_file_gives_pixels_or_one_line(kind, place, junk):
-    data = saved(NOISE, kind)
+    data = noise_as(kind)
     try:
         image = decode_image(data[:place] + junk + data[place + 4 :], "photo")
     except InputError as error:
@@ -148,3 +166,18 @@ def test_a_damaged_file_gives_pixels_or_one_line(kind, place, junk):
         assert "\n" not in str(error)
     else:
         assert (image.dtype, image.shape[2]) == (np.uint8, 3)
+
+
+def test_a_full_disk_names_the_photo(tmp_path):
+    with pytest.raises(OSError, match=r"out\.jpg"), room(700):
+        images.write_image(tmp_path / "out.jpg", NOISE)
+
+
+def test_a_jpeg_needs_no_other_decoder(person):
+    code = f"""
+import pathlib, sys
+from dscnn_tf.media.images import read_image
+read_image(pathlib.Path({str(person.path)!r}))
+print(sorted({{"av", "cv2", "pillow_heif", "PIL.ImageCms"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
