@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -64,6 +64,15 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):  # It would hide why the block failed.
             partial.unlink()
+
+
+def remove_partials(paths: Iterable[Path]) -> None:
+    """Removes what killed processes left of their `replacing` of these paths."""
+    wanted = set(paths)
+    for folder in {path.parent for path in wanted}:
+        for partial in folder.glob(".partial-[0-9]*-*"):
+            if folder / partial.name.split("-", 2)[2] in wanted and partial.is_file():
+                partial.unlink()
 
 
 def check_free(folder: Path, own: Sequence[str], overwrite: bool) -> None:

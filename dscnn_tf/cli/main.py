@@ -11,6 +11,7 @@ from dscnn_tf.errors import InputError, require, writing
 
 COMMANDS = {
     "predict": "Find poses in photos, folders and videos",
+    "label": "Write model-labelled COCO annotations for photos and video frames",
     "serve": "Answer HTTP requests with poses",
     "evaluate": "Score a model or a predictions file against labels",
     "preprocess": "Turn labelled photos into TFRecords",
@@ -20,7 +21,7 @@ COMMANDS = {
 }
 _EXTRAS = {  # The extra that installs each package that the base install lacks.
     **dict.fromkeys(("tensorflow", "keras", "apache_beam", "tensorboard", "cv2", "matplotlib"), "train"),
-    **dict.fromkeys(("fastapi", "starlette", "uvicorn"), "serve"),
+    **dict.fromkeys(("fastapi", "starlette", "uvicorn", "python_multipart"), "serve"),
     "sleap_io": "sleap",
 }
 

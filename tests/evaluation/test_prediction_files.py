@@ -10,7 +10,9 @@ from dscnn_tf.errors import InputError
 from dscnn_tf.evaluation.prediction_files import read_predictions
 from dscnn_tf.evaluation.subset import select
 from dscnn_tf.names import COCO_JOINTS
-from dscnn_tf.prediction.files.writers import open_writer
+from dscnn_tf.prediction.files.formats import CocoResults, Csv, JsonLines
+from dscnn_tf.prediction.files.image_ids import ImageIds
+from dscnn_tf.prediction.files.writers import GrowingWriter
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.results import Result
 from dscnn_tf.skeleton import LSP
@@ -60,10 +62,12 @@ def test_an_array_of_the_wrong_or_an_ambiguous_shape(tmp_path, dataset):
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".json"])
 def test_what_predict_writes_from_another_folder(tmp_path, dataset, suffix):
     path = tmp_path / f"poses{suffix}"
-    with contextlib.closing(open_writer(path, [], False)) as writer:
+    joints, ids = dataset.skeleton.joints, ImageIds({f"elsewhere/{name}": 0 for name in PHOTOS})
+    form = {".jsonl": JsonLines(), ".csv": Csv(joints), ".json": CocoResults(joints, ids)}[suffix]
+    with contextlib.closing(GrowingWriter(path, form, False)) as writer:
         for name, joints in reversed(list(zip(PHOTOS[:3], POSES, strict=False))):
             pose = Pose(joints, np.ones(3), np.array([0, 0, 9, 9]), 0.5)
-            writer.write(Result(str(Path("elsewhere", name)), dataset.skeleton, [pose]))
+            writer.write(Result(str(Path("elsewhere", name)), dataset.skeleton, [pose]).to_json())
     found = read(path, dataset)
     np.testing.assert_array_equal(found[:3], POSES[:3])
     assert np.isnan(found[3]).all()

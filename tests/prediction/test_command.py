@@ -1,25 +1,23 @@
 """`dscnn predict`, from its arguments to its files."""
 
-import csv
 import json
 import os
+import threading
+from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
 import pytest
-from pycocotools.coco import COCO
 
-from dscnn_tf import Predictor
-from dscnn_tf.cli import main, predict
-from dscnn_tf.media.images import read_image, write_image
-from dscnn_tf.media.video import open_video
+from dscnn_tf.media.images import read_image
+from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.prediction.detection.detector import LazyDetr
-from tests.prediction.fakes import BLUE, RED, Detector, Model, film, scene
+from dscnn_tf.prediction.files import reading
+from tests.prediction.commands import BOX, Body, frame_count, photos, rows, walk
+from tests.prediction.fakes import BLUE, RED, Detector, scene
 
-BOX = [20, 10, 60, 110]
 PERSON = {
     "box": BOX,
-    "score": 0.99,
+    "score": 0.796,
     "joints": {
         "head": [40, 15, 0.8],
         "left_hand": [56, 60, 0.8],
@@ -27,35 +25,6 @@ PERSON = {
         "foot": [40, 105, 0.8],
     },
 }
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs in an empty folder, and returns the status, the objects printed, and standard error."""
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments, detector=None):
-        monkeypatch.setattr(predict, "load_predictor", lambda _: Predictor(Model(), detector or Detector()))
-        status = main.run(["predict", *arguments])
-        printed = capsys.readouterr()
-        return status, [json.loads(line) for line in printed.out.splitlines()], printed.err
-
-    return command
-
-
-def photos(*names, people=None):
-    for path in map(Path, names):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_image(path, scene({RED: BOX} if people is None else people))
-
-
-def walk(name):
-    return film(Path(name), [scene({RED: [20 + 2 * x, 10, 60 + 2 * x, 110]}) for x in range(30)])
-
-
-def frame_count(path):
-    with open_video(Path(path)) as video:
-        return sum(1 for _ in video)
 
 
 def test_a_line_for_each_photo(run):
@@ -69,7 +38,8 @@ def test_a_folder_is_searched_once_without_hidden_files_or_overlays(run):
     photos("in/b.PNG", "in/été/写真.webp", "in/.cache/c.png", "in/._b.png", "in/out/old.png")
     Path("in/notes.txt").touch()
     Path("in/été/loop").symlink_to("..")
-    status, lines, _ = run("in", "in/b.PNG", "--overlay=in/out")
+    status, lines, errors = run("in", "in/b.PNG", "--overlay=in/out")
+    assert errors == "dscnn: in: passed over 1 file, in/notes.txt: not named as a photo or a video.\n"
     assert (status, [line["source"] for line in lines]) == (0, ["in/b.PNG", "in/été/写真.webp"])
     assert read_image(Path("in/out/été/写真.jpg")).shape == (120, 200, 3)
 
@@ -84,7 +54,7 @@ def test_a_bad_file_costs_only_its_own_result(run):
     assert (status, [line["source"] for line in lines]) == (1, ["in/a.png", "in/z.png"])
     named = sorted(line.split(": ")[1] for line in errors.splitlines())
     assert named == ["gone.jpg", "in/b.jpg", "in/c.mp4", "in/d.jpg", "in/e.jpg"]
-    assert sorted(path.name for path in Path("out").iterdir()) == ["a.png", "z.png"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["a.png", "z.png"]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +68,10 @@ def test_a_bad_file_costs_only_its_own_result(run):
         (["a.png", "--box=1,2,3"], "--box=1,2,3: must be"),
         (["a.png", "--box=0,0,5,5", "--boxes=b.json"], "not both"),
         (["a.png", "--detect_every=-1"], "at least 0"),
+        (["a.png", "--boxes=a.json", "--detections=b.json"], "not both"),
+        (["a.png", "--detections=gone.json"], "gone.json: No such file"),
+        (["a.png", "--angles"], "has no elbows"),
+        (["a.png", "--deeplabcut"], "ends in .csv"),
     ],
 )
 def test_a_mistake_gets_one_line(run, arguments, cause):
@@ -117,13 +91,60 @@ def test_a_missing_detector_stops_the_run_and_names_the_way_out(run):
 
 @pytest.mark.parametrize(("flag", "name"), [("--output=a.csv", "a.csv"), ("--overlay=out", "out/a.png")])
 def test_earlier_output_is_replaced_only_on_request(run, flag, name):
-    photos("a.png", "out/a.png")
-    Path(name).write_text("mine")
+    photos("a.png", people={})
+    run("a.png", flag)
+    earlier = Path(name).read_bytes()
+    photos("a.png")
     status, _, errors = run("a.png", flag)
-    assert (status, Path(name).read_text()) == (2, "mine")
-    assert "--overwrite" in errors
+    assert (status, Path(name).read_bytes()) == (2, earlier)
+    assert "pass --overwrite" in errors
     assert run("a.png", flag, "--overwrite")[0] == 0
-    assert Path(name).read_bytes() != b"mine"
+    assert Path(name).read_bytes() != earlier
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.mp4"])
+@pytest.mark.parametrize("earlier", [False, True])
+def test_an_overlay_never_replaces_a_file_of_the_users(run, name, earlier):
+    (photos if name == "a.png" else walk)(name)
+    Path("out").mkdir()
+    if earlier:
+        run(name, "--overlay=out")
+    Path("out", name).write_text("mine")
+    status, _, errors = run(name, "--overlay=out", "--overwrite")
+    assert (status, Path("out", name).read_text()) == (2, "mine")
+    assert f"out/{name}: dscnn did not write it" in errors
+
+
+def test_a_folders_other_files_are_counted_but_not_our_own(run):
+    photos("a.png")
+    for name in ("b.cr2", "c.txt", ".DS_Store"):
+        Path(name).touch()
+    for _ in range(2):
+        status, _, errors = run(".", "--output=a.csv", "--overwrite")
+        assert status == 0
+        assert "passed over 2 files, such as b.cr2" in errors
+
+
+def test_photos_are_decoded_ahead_but_only_a_few(run, monkeypatch):
+    photos(*(f"{number:02}.png" for number in range(20)))
+    decoded, second, leads = [], threading.Event(), []
+
+    def read(path):
+        decoded.append(path)
+        if len(decoded) == 2:
+            second.set()
+        return read_image(path)
+
+    class Waiting(Detector):
+        def __call__(self, *arguments):
+            assert second.wait(60)
+            leads.append(len(decoded) - len(leads))
+            return super().__call__(*arguments)
+
+    monkeypatch.setattr(reading, "read_image", read)
+    _, lines, _ = run(".", detector=Waiting())
+    assert [line["source"] for line in lines] == [f"{number:02}.png" for number in range(20)]
+    assert 2 <= max(leads) <= 5
 
 
 def test_photos_of_one_name_get_an_overlay_each(run):
@@ -144,60 +165,9 @@ def test_csv_has_a_row_for_each_person_and_keeps_names_as_text(run):
     photos('é, "b".png')
     photos("=1+1.png", people={RED: BOX, BLUE: [150, 10, 190, 110]})
     assert run(".", "--output=a.csv")[0] == 0
-    with Path("a.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    assert [row["source"] for row in rows] == ["./=1+1.png", "./=1+1.png", 'é, "b".png']
-    assert [rows[1][key] for key in ("frame", "x0", "foot_y", "foot_score")] == ["", "150.0", "105.0", "0.8"]
-
-
-def test_coco_results_load_in_pycocotools(run):
-    photos("000000000007.png", people={})
-    photos("000000000042.png", "000000000139.png")
-    assert run(".", "--output=a.json")[0] == 0
-    truth = COCO()
-    truth.dataset = {"info": {}, "images": [{"id": n} for n in (7, 42, 139)], "categories": [{"id": 1}]}
-    truth.createIndex()
-    first, second = truth.loadRes("a.json").dataset["annotations"]
-    assert (first["image_id"], second["image_id"], first["bbox"]) == (42, 139, [20, 10, 40, 100])
-    assert first["keypoints"] == np.ravel(list(PERSON["joints"].values())).tolist()
-
-
-def test_coco_ids_count_from_one_when_names_give_none_and_nobody_is_an_empty_list(run):
-    photos("x/1.png", "y/1.png")
-    photos("empty.png", people={})
-    run("empty.png", "x", "y", "--output=a.json")
-    assert [entry["image_id"] for entry in json.loads(Path("a.json").read_text())] == [2, 3]
-    run("empty.png", "--output=b.json")
-    assert json.loads(Path("b.json").read_text()) == []
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_of_boxes_takes_the_detectors_place(run, encoding):
-    photos("x/é.png", "y/é.png", "z.png")
-    boxes = {"x\\é.png": [BOX, [0, 0, 9, 9]], "y/e\u0301.png": [], "z.png": [BOX], "other.png": []}
-    Path("b.json").write_text(json.dumps(boxes, ensure_ascii=False), encoding=encoding)
-    _, lines, _ = run(".", "--boxes=b.json", detector=LazyDetr("./nowhere"))
-    assert [[person["box"] for person in line["people"]] for line in lines] == list(boxes.values())[:3]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("a.png,0,0,5,5", "not JSON"),
-        ("[]", "must be an object"),
-        ('{"x/a.png": []}', "does not list y/a.png"),
-        ('{"a.png": []}', "fits both"),
-        ('{"a.png": [], "a.png": []}', "2 times"),
-        ('{"a.png": [[50, 50, 20, 20]]}', "x0 < x1"),
-    ],
-)
-def test_a_doubtful_file_of_boxes_is_refused(run, text, cause):
-    photos("x/a.png", "y/a.png")
-    Path("b.json").write_text(text)
-    status, lines, errors = run(".", "--boxes=b.json")
-    assert (status, lines) == (2, [])
-    assert errors.startswith("dscnn: b.json: ")
-    assert cause in errors
+    table = rows("a.csv")
+    assert [row["source"] for row in table] == ["./=1+1.png", "./=1+1.png", 'é, "b".png']
+    assert [table[1][key] for key in ("frame", "x0", "foot_y", "foot_score")] == ["", "150.0", "105.0", "0.8"]
 
 
 def test_a_video_gives_a_line_for_each_frame_and_an_overlay(run):
@@ -217,3 +187,28 @@ def test_a_cut_video_keeps_the_frames_done(run):
     assert status == 1
     assert 10 < len(frames) == frame_count("out/a.mp4") < 30
     assert f"a.mp4: damaged or cut short; stopped after frame {frames[-1]}," in errors
+
+
+def test_every_format_gives_a_frames_own_time(run):
+    times = [index / 10 + (index >= 3) for index in range(6)]  # The camera paused for a second.
+    with VideoWriter(Path("a.mp4"), Fraction(10)) as writer:
+        for time in times:
+            writer.write(scene({RED: BOX}), time)
+    assert [line["time"] for line in run("a.mp4")[1]] == pytest.approx(times)
+    run("a.mp4", "--output=a.csv")
+    assert [float(row["time"]) for row in rows("a.csv")] == pytest.approx(times)
+    run("a.mp4", "--output=a.json")
+    assert [entry["time"] for entry in json.loads(Path("a.json").read_text())] == pytest.approx(times)
+
+
+def test_angles_in_every_format(run):
+    photos("a.png")
+    places = {"left_hip": (30, 30), "left_knee": (30, 60), "left_ankle": (60, 60)}
+    model = Body(places, {"right_ankle": 0.1})
+    (person,) = run("a.png", "--angles", model=model)[1][0]["people"]
+    assert (person["angles"]["left_knee"], person["angles"]["right_knee"]) == (90, None)
+    run("a.png", "--angles", "--output=a.csv", model=model)
+    assert [rows("a.csv")[0][f"{side}_knee_angle"] for side in ("left", "right")] == ["90.0", ""]
+    run("a.png", "--angles", "--output=a.json", model=model)
+    assert json.loads(Path("a.json").read_text())[0]["angles"] == person["angles"]
+    assert "angles" not in run("a.png", model=model)[1][0]["people"][0]

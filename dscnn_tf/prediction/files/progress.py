@@ -10,9 +10,11 @@ from dscnn_tf.progress import progress
 _IN_A_LOG = {"position": 0, "bar_format": "{desc}{r_bar}\n"}  # Whole lines, so that a message starts its own.
 
 
-def progress_bar(total: int | None, unit: str, name: str | None = None, hidden: bool = False) -> tqdm:
+def progress_bar(
+    total: int | None, unit: str, name: str | None = None, hidden: bool = False, done: int = 0
+) -> tqdm:
     style = {} if sys.stderr.isatty() else _IN_A_LOG
-    return progress(desc=name, total=total, unit=unit, disable=hidden, leave=None, **style)
+    return progress(desc=name, total=total, initial=done, unit=unit, disable=hidden, leave=None, **style)
 
 
 def print_line(line: str, file: TextIO) -> None:
