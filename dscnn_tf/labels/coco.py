@@ -1,6 +1,8 @@
 """COCO keypoints, as COCO, CVAT (Datumaro) and Roboflow write them."""
 
+import contextlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,11 +19,15 @@ from dscnn_tf.labels.dataset import (
     flagged_points,
     nobody,
 )
-from dscnn_tf.labels.files import Finder, expecting, fold, listing, read_json
+from dscnn_tf.labels.files import expecting, read_json
+from dscnn_tf.labels.framing import CategorisedDataset, names_people
+from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
-from dscnn_tf.labels.orientation import Size, as_shown
-from dscnn_tf.labels.splits import folder_split, merge, named_split
-from dscnn_tf.names import default_names, is_human, match_joints, means_people
+from dscnn_tf.labels.orientation import Size, as_shown, read_headers
+from dscnn_tf.labels.pixels import require_pixels
+from dscnn_tf.labels.splits import folder_split, named_split
+from dscnn_tf.names import default_names, match_joints
+from dscnn_tf.paths import Finder, fold, listing
 from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 
 _FORM = "COCO keypoints"
@@ -44,6 +50,13 @@ def candidates(folder: Path) -> list[Path]:
     return [file for file in files if file in keypoints or not (keypoints and file.name.startswith(others))]
 
 
+def has_keypoints(path: Path) -> bool:
+    """Whether a file is COCO labels with a keypoint in them."""
+    with contextlib.suppress(InputError), expecting(path, _FORM):
+        return any(entry.get("keypoints") for entry in read_json(path)["annotations"])
+    return False
+
+
 def read(source: Path, options: LabelOptions) -> Dataset:
     """One file, or all those of a folder."""
     contents = {path: read_json(path) for path in (candidates(source) if source.is_dir() else [source])}
@@ -62,25 +75,34 @@ def read(source: Path, options: LabelOptions) -> Dataset:
     )
 
     categories = [(file, category) for file in files for category in file.categories.values()]
-    people_named = means_people(str(category.get("name")) for _, category in categories)
-    skeleton = _skeleton(categories, people_named)
+    names, skipped = _subject_names(category for _, category in categories), Counter[str]()
+    skeleton = _skeleton(categories, bool(names_people(names)), skipped)
     parts, listed, declared = [], list[Person](), dict[Path, Size]()
     for file in files:
         with expecting(file.path, _FORM):
             photos, sizes = _photos(file, len(skeleton))
-            parts.append([_person(file, entry, photos, skeleton) for entry in file.annotations])
+            parts.append((file.path, [_person(file, entry, photos, skeleton) for entry in file.annotations]))
         listed += photos.values()
         declared |= sizes
-    people = as_shown(merge(parts), options.orientation, declared)
-    skipped = Counter(
-        {
-            "another category": sum(file.others for file in files),
-            "photo labelled in two files": sum(map(len, parts)) - len(people),
-        }
-    )
-    human = people_named or is_human(skeleton.joints)
+        skipped["another category"] += file.others
+    people = merge(parts, skipped)
+    headers = read_headers(people)
+    people = as_shown(people, options.orientation, headers, declared)
+    for path, own in parts:
+        labelled = {person.image for person in own}
+        require_pixels(path, [person for person in people if person.image in labelled], headers)
     empty = empty_photos(listed, people)
-    return Dataset(source, "coco", skeleton, "person" if human else "frame", people, +skipped, empty)
+    return CategorisedDataset(source, "coco", skeleton, "frame", people, +skipped, empty, categories=names)
+
+
+def _subject_names(categories: Iterable[dict[str, Any]]) -> tuple[str, ...]:
+    """The categories' names. A supercategory is often left over from COCO's own, so only `animal` counts."""
+    names = []
+    for category in categories:
+        names.append(str(category.get("name") or "").strip())
+        if fold(str(category.get("supercategory"))) in ("animal", "animals"):
+            names.append("animal")
+    return tuple(dict.fromkeys(names))
 
 
 def _open(path: Path, content: dict[str, Any], wanted: str) -> _File:
@@ -105,7 +127,9 @@ def _names(category: dict[str, Any]) -> list[str]:
     return [str(name).strip() for name in category.get("keypoints") or []]
 
 
-def _skeleton(categories: list[tuple[_File, dict[str, Any]]], people: bool) -> Skeleton:
+def _skeleton(
+    categories: list[tuple[_File, dict[str, Any]]], people: bool, skipped: Counter[str]
+) -> Skeleton:
     file, first = next((entry for entry in categories if entry[1].get("keypoints")), categories[0])
     with expecting(file.path, _FORM):
         points: Any = next((entry["keypoints"] for entry in file.annotations if entry.get("keypoints")), [])
@@ -114,22 +138,21 @@ def _skeleton(categories: list[tuple[_File, dict[str, Any]]], people: bool) -> S
             own = _names(other) or names
             require(
                 own == names or len(own) == len(names) == len(match_joints(names, own)),
-                f'{other_file.path}: category "{other["name"]}" has other keypoints than "{first["name"]}" '
-                f"in {file.path.name}. Choose one with --category, or name one file.",
+                f'{other_file.path}: category "{other.get("name")}" has other keypoints than '
+                f'"{first.get("name")}" in {file.path.name}. '
+                "Choose one with --category, or name one file.",
             )
         edges = np.array(first.get("skeleton") or [], int).reshape(-1, 2)
-        edges -= int(not (edges == 0).any())  # COCO counts from 1, and Datumaro from 0.
-        require(
-            ((edges >= 0) & (edges < len(names))).all(),
-            f'{file.path}: the `skeleton` of "{first["name"]}" joins points beyond its {len(names)} listed.',
-        )
-    return skeleton_from_names(names, [(a, b) for a, b in edges.tolist()])
+    edges -= int(not (edges == 0).any())  # COCO counts from 1, and Datumaro from 0.
+    limbs = [(a, b) for a, b in edges.tolist() if 0 <= min(a, b) < max(a, b) < len(names)]
+    skipped["limb to a keypoint that is not listed"] += len(edges) - len(limbs)
+    return skeleton_from_names(names, limbs)
 
 
 def _photos(file: _File, joints: int) -> tuple[dict[str, Person], dict[Path, Size]]:
     """A `nobody` for each photo by its id, and the sizes that the file declares."""
     split = named_split(file.path.stem) or folder_split(file.path.parent) or "train"
-    finder = Finder(_photo_folders(file.path, split))
+    finder = _finder(file.path, split)
     photos: dict[str, Person] = {}
     sizes: dict[Path, Size] = {}
     names: dict[Path, str] = {}
@@ -145,21 +168,27 @@ def _photos(file: _File, joints: int) -> tuple[dict[str, Person], dict[Path, Siz
             f"{file.path}: `{names[photo]}` and `{name}` both lead to {photo}. Keep their folders apart.",
         )
         photos[key] = nobody(photo, joints, split, key)
-        if min(size := (round(float(image.get("width") or 0)), round(float(image.get("height") or 0)))) > 0:
+        with expecting(f"{file.path}: image {key}", "given numbers as its `width` and `height`"):
+            size = round(float(image.get("width") or 0)), round(float(image.get("height") or 0))
+        if min(size) > 0:
             sizes[photo] = size
     return photos, sizes
 
 
-def _photo_folders(path: Path, split: Split) -> list[Path]:
-    """Where each writer puts a file's photos, the likeliest first."""
+def _finder(path: Path, split: Split) -> Finder:
+    """Looks beside the file, and then where each writer puts a file's photos."""
     beside = path.parent.name.lower() not in ("annotations", "annotation", "labels")
     root = path.parent if beside else path.parent.parent
     tops = [*listing(root, "images"), root]
     below = [folder for top in tops for folder in listing(top) if folder.is_dir() and folder != path.parent]
-    own = [folder for folder in below if path.stem.lower().endswith(folder.name.lower())]
-    own += [folder for folder in below if named_split(folder.name) == split]
+    named = [folder for folder in below if f"_{fold(path.stem)}".endswith(f"_{fold(folder.name)}")]
+    own = [folder for folder in below if named_split(folder.name) == split]
     # Splits often share photo names, so another split's folder serves only if this one has none.
-    return [*own, *tops, path.parent, *(folder for folder in below if not (own and named_split(folder.name)))]
+    others = [folder for folder in below if not ((named or own) and named_split(folder.name))]
+    if not named_split(path.stem) and not folder_split(path.parent):  # Nothing ties the file to `train`.
+        own, others = [], [folder for folder in below if not named]
+    roots = [*tops, path.parent, *named, *own]
+    return Finder(path, [[path.parent], named, own, tops, others], roots)
 
 
 def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skeleton: Skeleton) -> Person:
@@ -172,14 +201,22 @@ def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skele
         values = np.array(entry.get("keypoints") or [0] * 3 * len(skeleton), np.float64).ravel()
         corner, size = np.array(entry.get("bbox") or [0] * 4, np.float64).reshape(2, 2)
         area = float(entry.get("area") or 0)
+        unsure = [int(index) for index in entry.get("unknown_keypoints") or []]
     require(
         len(values) == 3 * len(skeleton),
         f"{name} has {len(values) / 3:.4g} keypoints ({len(values)} values), but its category "
         f'"{category.get("name")}" has {len(skeleton)}. Export it again with every point as x, y, v.',
     )
+    require(
+        set(unsure) <= set(range(len(skeleton))),
+        f"{name} has `unknown_keypoints` {unsure}, but its keypoints are 0 to {len(skeleton) - 1}.",
+    )
     points = values.reshape(-1, 3)
+    absent = (points[:, 2] == 0) & bool(entry.get("keypoints"))
+    absent[unsure] = False
     if (own := tuple(_names(category))) and own != skeleton.joints:
-        points = points[list(match_joints(skeleton.joints, own).values())]
+        order = list(match_joints(skeleton.joints, own).values())
+        points, absent = points[order], absent[order]
     return Person(
         photo.image,
         *flagged_points(points),
@@ -188,5 +225,5 @@ def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skele
         area=area if area > 0 else None,
         crowd=crowd,
         image_id=photo.image_id,
-        absent=points[:, 2] == 0,
+        absent=absent,
     )

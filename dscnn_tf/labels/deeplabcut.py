@@ -1,24 +1,38 @@
-"""DeepLabCut projects: `config.yaml`, and a `CollectedData_*.csv` in each folder of `labeled-data/`."""
+"""DeepLabCut projects: `config.yaml`, and a `CollectedData` table in each folder of `labeled-data/`.
+
+As in DeepLabCut, the configuration says which body parts, which scorer and which videos count.
+"""
 
 from collections import Counter
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.geometry import labelled
+from dscnn_tf.geometry import Array, labelled
 from dscnn_tf.labels.dataset import Dataset, Person
-from dscnn_tf.labels.files import Finder, expecting, fold, listing, read_yaml
+from dscnn_tf.labels.deeplabcut_tables import Table, read_table
+from dscnn_tf.labels.files import expecting, read_yaml
+from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
-from dscnn_tf.labels.orientation import as_shown
-from dscnn_tf.labels.tables import Numbers, Row, read_rows
-from dscnn_tf.names import find_joints, is_human, match_joints
+from dscnn_tf.labels.orientation import Header, as_shown, read_headers
+from dscnn_tf.labels.pixels import require_pixels
+from dscnn_tf.names import find_joints, match_joints
+from dscnn_tf.paths import Finder, fold, listing
 from dscnn_tf.skeleton import skeleton_from_names
 
-TABLES = "collecteddata*.csv"
+SUFFIXES = (".csv", ".h5")
+_SCENE = "single"  # The individual whose points are the scene's landmarks.
 
-Column = tuple[str, str, int]  # An individual, a body part, and 0 for x or 1 for y.
+
+@dataclass(frozen=True)
+class _Config:
+    path: Path
+    parts: list[str]
+    edges: list[list[str]]
+    scorer: str
+    videos: set[str]  # The folded names of their folders.
 
 
 def read(source: Path, options: LabelOptions) -> Dataset:
@@ -26,118 +40,139 @@ def read(source: Path, options: LabelOptions) -> Dataset:
     above = [folder.parent for folder in (source, *source.parents[:2]) if fold(folder.name) == "labeled-data"]
     root = above[0] if above else source if source.is_dir() else source.parent
     configs = [source] if source.suffix.lower() in (".yaml", ".yml") else listing(root, "config.yaml")
-    config = (read_yaml(configs[0]) if configs else None) or {}
-    with expecting(configs[0] if configs else source, "a DeepLabCut configuration"):
-        parts = config.get("multianimalbodyparts" if config.get("multianimalproject") else "bodyparts")
-        names = [str(part).strip() for part in parts or []]
-        edges = [[str(a), str(b)] for a, b in config.get("skeleton") or []]
+    config = _read_config(configs[0]) if configs else _Config(source, [], [], "", set())
+    skipped = Counter[str]()
+    if source.suffix.lower() in SUFFIXES:
+        tables = [read_table([source])]
+    else:
+        tables = _tables(root if source.is_file() else source, config, skipped)
 
-    paths = (
-        [source] if source.suffix.lower() == ".csv" else _tables(root if source.is_file() else source, config)
+    seen = list(dict.fromkeys(part for table in tables for part in _parts(table)))
+    require(
+        not config.parts or match_joints(config.parts, seen),
+        f"{config.path}: lists the body parts {', '.join(config.parts)}, but {tables[0].path.name} has "
+        f"{', '.join(seen)}. Make them agree.",
     )
-    tables = {path: _header(path, read_rows(path, "bodyparts")) for path in paths}
-    seen = list(dict.fromkeys(part for columns, _ in tables.values() for _, part, _ in columns.values()))
-    if names and not len(names) == len(seen) == len(match_joints(names, seen)):
-        raise InputError(
-            f"{configs[0]}: lists {len(names)} body parts ({', '.join(names)}), but {paths[0].name} has "
-            f"{len(seen)} ({', '.join(seen)}). Make them agree."
-        )
-    names = names or seen
-
-    people, skipped = [], Counter[str]()
-    for path, (columns, rows) in tables.items():
-        people += _people(path, columns, rows, names, Finder([path.parent, root]), skipped)
+    names = config.parts or seen
+    parts = [(table.path, _people(table, names, root, skipped)) for table in tables]
+    people = merge(parts, skipped)
+    headers = read_headers(people)
+    for path, own in parts:
+        require_pixels(path, own, {})
+    people = as_shown(people, options.orientation, headers, {})
+    require_pixels(source, people, headers, outside=1)
+    people = [_within_frame(person, headers.get(person.image), skipped) for person in people]
     # A new project's configuration joins body parts that do not exist, and DeepLabCut lets that pass.
-    limbs = [(ends[0], ends[1]) for edge in edges if (ends := find_joints(edge, names))]
-    skeleton, people = skeleton_from_names(names, limbs), as_shown(people, options.orientation, {})
-    return Dataset(source, "deeplabcut", skeleton, "person" if is_human(names) else "frame", people, skipped)
+    limbs = [(ends[0], ends[1]) for edge in config.edges if (ends := find_joints(edge, names))]
+    return Dataset(source, "deeplabcut", skeleton_from_names(names, limbs), "frame", people, +skipped)
 
 
-def _tables(source: Path, config: dict[str, Any]) -> list[Path]:
-    tops = listing(source, "labeled-data") or [source]
-    tables = []
-    for folder in (tops[0], *listing(tops[0])):
-        found = listing(folder, TABLES)
-        if not found and (binary := listing(folder, "collecteddata*.h5")):
-            raise InputError(f"{binary[0]}: has no CSV file beside it. Save the labels again in DeepLabCut.")
-        own = [path for path in found if fold(path.stem) == fold(f"CollectedData_{config.get('scorer')}")]
-        require(
-            len(own or found) < 2,
-            f"{folder}: holds the labels of {len(found)} scorers. Name one as `scorer` in config.yaml.",
+def _read_config(path: Path) -> _Config:
+    content = read_yaml(path, as_text=True) or {}
+    with expecting(path, "a DeepLabCut configuration"):
+        several = content.get("multianimalproject", "").lower() in ("true", "yes")
+        key = "multianimalbodyparts" if several or content.get("bodyparts") == "MULTI!" else "bodyparts"
+        parts = content.get(key) or []
+        require(isinstance(parts, list), f"{path}: `{key}` must be a list, not `{parts}`.")
+        edges = content.get("skeleton")
+        videos = content.get("video_sets")
+        return _Config(
+            path,
+            [part.strip() for part in parts],
+            [[a, b] for a, b in edges] if isinstance(edges, list) else [],
+            content.get("scorer", "").strip(),
+            {fold(PureWindowsPath(video).stem) for video in videos or []},
         )
-        tables += own or found
-    require(tables, f"{source}: has no annotations: no labeled-data/*/CollectedData_*.csv.")
+
+
+def _tables(source: Path, config: _Config, skipped: Counter[str]) -> list[Table]:
+    """The scorer's table of each listed video; of every video if none of those has one, as in DeepLabCut."""
+    (top, *_) = listing(source, "labeled-data") or [source]
+    files: dict[Path, list[Path]] = {}  # A table's one or two, by their path without its suffix.
+    for path in (path for folder in (top, *listing(top)) for path in listing(folder, "collecteddata*")):
+        if path.suffix.lower() in SUFFIXES:
+            files.setdefault(path.with_name(fold(path.stem)), []).append(path)
+    require(files, f"{source}: has no annotations: no labeled-data/*/CollectedData_*.csv or .h5.")
+
+    own = [key for key in files if not config.scorer or key.name == fold(f"CollectedData_{config.scorer}")]
+    for folder, count in Counter(key.parent for key in own).items():
+        require(
+            count == 1, f"{folder}: holds the labels of {count} scorers. Name one as `scorer` in config.yaml."
+        )
+    listed = [key for key in own if fold(key.parent.name) in config.videos] or own
+    tables = []
+    for key, paths in files.items():
+        if key not in listed:
+            reason = "video that `video_sets` does not list" if key in own else "another scorer"
+            try:
+                skipped[reason] += _subjects(read_table(paths[:1]))
+            except InputError:
+                skipped[f"unreadable table ({reason})"] += 1
+            continue
+        table = read_table(paths)
+        if config.scorer and set(map(fold, table.scorers)) - {fold(config.scorer)}:
+            skipped["another scorer"] += _subjects(table)
+        else:
+            tables.append(table)
+    require(
+        tables,
+        f"{config.path}: its scorer is `{config.scorer}`, but the name or the `scorer` row of "
+        f"{files[next(iter(listed or files))][0]} has another. Correct `scorer`, or name that table.",
+    )
     return tables
 
 
-def _header(path: Path, rows: list[Row]) -> tuple[dict[int, Column], list[Row]]:
-    """What each column of coordinates holds, and the rows of frames."""
-    titles = [next(filter(None, cells)).lower() for _, cells in rows]
-    require("coords" in titles and "bodyparts" in titles, f"{path}: lacks its `bodyparts` or `coords` row.")
-    axes = [cell.lower() for cell in rows[titles.index("coords")][1]]
+def _parts(table: Table) -> list[str]:
+    return list(dict.fromkeys(part for individual, part in table.points if individual != _SCENE))
 
-    def filled(title: str) -> list[str]:
-        """A header row, where a merged cell names the columns to its right as well."""
-        cells = rows[titles.index(title)][1] if title in titles else []
-        cells = cells + [""] * (len(axes) - len(cells))
-        for index in range(1, len(cells)):
-            cells[index] = cells[index] or cells[index - 1]
-        return cells
 
-    individuals, parts = filled("individuals"), filled("bodyparts")
-    columns = {
-        index: (individuals[index], parts[index], "xy".index(axis))
-        for index, axis in enumerate(axes)
-        if axis in ("x", "y") and individuals[index] != "single"  # Its points are the scene's landmarks.
-    }
-    counts = Counter(column[:2] for column in columns.values())
-    require(
-        set(counts.values()) == {2} and len(set(columns.values())) == len(columns),
-        f"{path}: its header must give each body part one x and one y column.",
+def _subjects(table: Table) -> int:
+    marked = np.argwhere(labelled(table.values))
+    return len(
+        {(row, table.points[column][0]) for row, column in marked if table.points[column][0] != _SCENE}
     )
-    start = max(titles.index("coords"), titles.index("bodyparts")) + 1
-    headers = ("scorer", "individuals", "bodyparts", "coords")
-    frames = [row for row, title in zip(rows[start:], titles[start:], strict=True) if title not in headers]
-    for line, cells in frames:
-        require(
-            not any(cells[len(axes) :]),
-            f"{path}: line {line} has {len(cells)} cells, but the header has {len(axes)}. "
-            "With decimal commas, separate the cells by semicolons.",
-        )
-    first = min(index for index, axis in enumerate(axes) if axis in ("x", "y"))
-    # The cells before the coordinates hold the frame's path: in one piece, or since version 2.2 in three.
-    return columns, [(line, ["/".join(filter(None, cells[:first])), *cells[1:]]) for line, cells in frames]
 
 
-def _people(
-    path: Path,
-    columns: dict[int, Column],
-    rows: list[Row],
-    names: list[str],
-    finder: Finder,
-    skipped: Counter[str],
-) -> list[Person]:
-    individuals = list(dict.fromkeys(individual for individual, _, _ in columns.values()))
-    joint = {part: find_joints([part], names)[0] for _, part, _ in columns.values()}
-    number, frames = Numbers(path), dict[Path, np.ndarray]()
-    for line, cells in rows:
-        poses = np.full((len(individuals), len(names), 2), np.nan)
-        for index, (individual, part, axis) in columns.items():
-            if index < len(cells):
-                poses[individuals.index(individual), joint[part], axis] = number(cells[index], line)
-        poses[~labelled(poses)] = np.nan
-        if np.isnan(poses).all():
+def _people(table: Table, names: list[str], root: Path, skipped: Counter[str]) -> list[Person]:
+    """An empty cell says that a part is out of view. Of a part without columns, the table says nothing."""
+    individuals = list(dict.fromkeys(individual for individual, _ in table.points if individual != _SCENE))
+    own = _parts(table)
+    joint = {own[there]: index for index, there in match_joints(names, own).items()}
+    poses = np.full((len(table.frames), len(individuals), len(names), 2), np.nan)
+    asked = np.zeros((len(individuals), len(names)), bool)
+    for column, (individual, part) in enumerate(table.points):
+        if individual != _SCENE and part in joint:
+            poses[:, individuals.index(individual), joint[part]] = table.values[:, column]
+            asked[individuals.index(individual), joint[part]] = True
+        else:
+            kind = "the scene" if individual == _SCENE else f"`{part}`, which the configuration does not list"
+            skipped[f"point of {kind}"] += int(labelled(table.values[:, column]).sum())
+
+    finder, frames = Finder(table.path, [[table.path.parent], [root]]), dict[Path, Array]()
+    for (where, frame), pose in zip(table.frames, poses, strict=True):
+        if np.isnan(pose).all():
             skipped["no keypoints"] += 1
             continue
-        require(cells[0], f"{path}: line {line} names no frame.")
-        photo = finder.photo(cells[0])
+        require(frame, f"{table.path}: {where} names no frame.")
+        photo = finder.photo(frame)
         require(
-            np.array_equal(frames.setdefault(photo, poses), poses, equal_nan=True),
-            f"{path}: line {line} labels {photo.name} again, and differently. Delete one of the rows.",
+            np.array_equal(frames.setdefault(photo, pose), pose, equal_nan=True),
+            f"{table.path}: {where} labels {photo.name} again, and differently. Delete one of the rows.",
         )
     return [
-        Person(photo, joints, np.zeros(len(names), bool))
-        for photo, poses in frames.items()
-        for joints in poses
+        Person(photo, joints, np.zeros(len(names), bool), absent=columns & ~labelled(joints))
+        for photo, pose in frames.items()
+        for joints, columns in zip(pose, asked, strict=True)
         if labelled(joints).any()
     ]
+
+
+def _within_frame(person: Person, header: Header | None, skipped: Counter[str]) -> Person:
+    """A point on or beyond the frame's edge is DeepLabCut's other way to say that a part is out of view."""
+    x, y = ((person.joints <= 0) | (person.joints >= (header.shown if header else np.inf))).T
+    outside = x | y
+    skipped["point outside its frame"] += int(outside.sum())
+    joints = np.where(outside[:, None], np.nan, person.joints)
+    return replace(
+        person, joints=joints, absent=outside if person.absent is None else outside | person.absent
+    )

@@ -1,12 +1,8 @@
-"""Opening label files, and finding the files that they name."""
+"""Opening label files."""
 
 import contextlib
 import json
-import os
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +27,10 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: not valid JSON at line {error.lineno}: {error.msg}.") from error
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, as_text: bool = False) -> Any:
+    """With `as_text`, every value stays as it was written, so that a name such as `007` or `no` survives."""
     try:
-        return yaml.safe_load(read_text(path))
+        return yaml.load(read_text(path), yaml.BaseLoader if as_text else yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
 
@@ -63,61 +60,3 @@ def expecting(source: Path | str, form: str) -> Iterator[None]:
         raise InputError(f"{source}: not {form}: an entry lacks {error}.") from error
     except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
         raise InputError(f"{source}: not {form} ({error}).") from error
-
-
-def path_parts(name: str) -> tuple[str, ...]:
-    """The steps of a path that was written on any system."""
-    return tuple(part for part in re.split(r"[\\/]", name.strip()) if part not in ("", "."))
-
-
-def listing(folder: Path, pattern: str = "*") -> list[Path]:
-    """What a folder holds that matches a lower-case pattern, in any letter case, less hidden files."""
-    entries = sorted(folder.iterdir()) if folder.is_dir() else []
-    return [
-        entry
-        for entry in entries
-        if not entry.name.startswith((".", "__MACOSX")) and fnmatchcase(entry.name.lower(), pattern)
-    ]
-
-
-class Finder:
-    """Finds what a label file names, though it was written in another place or on another system."""
-
-    def __init__(self, folders: Iterable[Path]) -> None:
-        self._folders = [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
-        self._listings: dict[Path, dict[str, Path]] = {}
-
-    def find(self, name: str) -> Path | None:
-        """The longest end of the path `name` that exists in one of the folders, or `name` if absolute."""
-        parts = path_parts(name)
-        for start in range(len(parts)):
-            for folder in self._folders:
-                if found := self._descend(folder, parts[start:]):
-                    return found
-        return Path(name) if name.startswith("/") and os.path.exists(name) else None  # noqa: PTH110
-
-    def photo(self, name: str) -> Path:
-        """Where a photo is, or where it was expected."""
-        if found := self.find(name):
-            return found
-        *above, last = path_parts(name) or ("?",)
-        folder = self.find("/".join(above)) if above else None
-        return folder / last if folder else self._folders[0].joinpath(*above, last)
-
-    def _descend(self, folder: Path, parts: tuple[str, ...]) -> Path | None:
-        for part in parts:
-            if folder not in self._listings:
-                entries = listing(folder)
-                loose = {fold(entry.name): entry for entry in entries}
-                self._listings[folder] = loose | {entry.name: entry for entry in entries}
-            known = self._listings[folder]
-            found = folder.parent if part == ".." else known.get(part) or known.get(fold(part))
-            if found is None:
-                return None
-            folder = found
-        return folder
-
-
-def fold(name: str) -> str:
-    """A name as Windows and macOS compare it."""
-    return unicodedata.normalize("NFC", name).casefold()

@@ -8,7 +8,9 @@ import numpy as np
 from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array, centres, sizes, squares
 from dscnn_tf.labels.dataset import Dataset, Person
-from dscnn_tf.labels.files import Finder, read_mat
+from dscnn_tf.labels.files import read_mat
+from dscnn_tf.labels.framing import CategorisedDataset
+from dscnn_tf.paths import Finder
 from dscnn_tf.skeleton import skeleton_from_names
 
 _COLUMNS = {
@@ -29,7 +31,8 @@ def read(path: Path) -> Dataset:
         set(_FIELDS) <= set(examples.dtype.names or ()),
         f"{path}: has no struct `examples` with {', '.join(_FIELDS)}, as FLIC's has.",
     )
-    photos, people, skipped = Finder([path.parent / "images", path.parent]), [], Counter[str]()
+    photos = Finder(path, [[path.parent / "images"], [path.parent]])
+    people, skipped = [], Counter[str]()
     for number, example in enumerate(examples.ravel(), 1):
         require(
             all(example[name].size == size for name, size in _FIELDS.items()) and len(example["coords"]) == 2,
@@ -48,7 +51,7 @@ def read(path: Path) -> Dataset:
                 patch=_crop(example["torsobox"].ravel().astype(np.float64)),
             )
         )
-    return Dataset(path.parent, "flic", FLIC, "person", people, skipped)
+    return CategorisedDataset(path.parent, "flic", FLIC, "person", people, skipped, categories=("person",))
 
 
 def _crop(torso: Array) -> Array:

@@ -7,24 +7,32 @@ from pathlib import Path
 from typing import cast
 
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.labels import coco, deeplabcut, flic, lsp, yolo
+from dscnn_tf.labels import coco, deeplabcut, flic, lsp, sleap, yolo
 from dscnn_tf.labels.dataset import Dataset, Person
-from dscnn_tf.labels.files import listing, read_mat, read_yaml
+from dscnn_tf.labels.files import read_mat, read_yaml
+from dscnn_tf.labels.framing import choose_framing
 from dscnn_tf.labels.options import LabelOptions
+from dscnn_tf.labels.pixels import require_pixels
 from dscnn_tf.labels.skeletons import shared_skeleton
 from dscnn_tf.labels.splits import assign_splits
+from dscnn_tf.paths import listing
 from dscnn_tf.skeleton import Framing
 
 __all__ = ["LabelOptions", "load_labels", "require_photos"]
 _DEFAULTS = LabelOptions()
 _FORMATS = (
     "LSP's joints.mat, FLIC's examples.mat, COCO keypoints (.json), YOLO-pose's data.yaml, "
-    "or a DeepLabCut project"
+    "a DeepLabCut project, or SLEAP's .slp"
 )
 
 
-def load_labels(paths: Sequence[Path], options: LabelOptions = _DEFAULTS) -> list[Dataset]:
-    """One data set for each path, all with the same skeleton."""
+def load_labels(
+    paths: Sequence[Path], options: LabelOptions = _DEFAULTS, stretches: bool = True
+) -> list[Dataset]:
+    """One data set for each path, all with the same skeleton.
+
+    Without `stretches`, a video's validation frames are drawn one by one, as for a model of format version 1.
+    """
     absolute = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 - `resolve` would follow links.
     datasets = [_read(path, options) for path in absolute]
     override = Path(options.skeleton).expanduser() if options.skeleton else None
@@ -37,9 +45,8 @@ def load_labels(paths: Sequence[Path], options: LabelOptions = _DEFAULTS) -> lis
                 owners.setdefault(photo, dataset) is dataset,
                 f"{dataset.path}: labels {photo}, as {owners[photo].path} does. Name only one of them.",
             )
-    if options.framing != "auto":
-        datasets = [replace(dataset, framing=cast(Framing, options.framing)) for dataset in datasets]
-    return assign_splits(datasets, options)
+    datasets = [replace(dataset, framing=_framing(dataset, options)) for dataset in datasets]
+    return assign_splits(datasets, options, stretches)
 
 
 def require_photos(people: Iterable[Person]) -> None:
@@ -52,16 +59,26 @@ def require_photos(people: Iterable[Person]) -> None:
         )
 
 
+def _framing(dataset: Dataset, options: LabelOptions) -> Framing:
+    if options.framing != "auto":
+        return cast(Framing, options.framing)
+    return choose_framing(dataset)
+
+
 def _read(path: Path, options: LabelOptions) -> Dataset:
     require(path.exists(), f"{path}: no such file or folder.")
     if path.is_dir():
         return _read_folder(path, options)
     suffix = path.suffix.lower()
     if suffix == ".mat":
-        return flic.read(path) if "examples" in read_mat(path) else lsp.read(path)
+        dataset = flic.read(path) if "examples" in read_mat(path) else lsp.read(path)
+        require_pixels(path, dataset.people, {})
+        return dataset
+    if suffix == ".slp":
+        return sleap.read(path, options)
     if suffix == ".json":
         return coco.read(path, options)
-    if suffix == ".csv" or (
+    if suffix in deeplabcut.SUFFIXES or (
         suffix in (".yaml", ".yml") and _has_key(path, "bodyparts", "multianimalbodyparts")
     ):
         return deeplabcut.read(path, options)
@@ -70,20 +87,22 @@ def _read(path: Path, options: LabelOptions) -> Dataset:
 
 
 def _read_folder(folder: Path, options: LabelOptions) -> Dataset:
-    if found := listing(folder, "joints.mat"):
-        return lsp.read(found[0])
-    if found := listing(folder, "examples.mat"):
-        return flic.read(found[0])
-    if (
-        folder.name.lower() == "labeled-data"
-        or listing(folder, "labeled-data")
-        or listing(folder, "collecteddata*")
-    ):
-        return deeplabcut.read(folder, options)
     descriptions = listing(folder, "*.yaml") + listing(folder, "*.yml")
-    if posed := [path for path in descriptions if _has_key(path, "kpt_shape")]:
-        require(len(posed) == 1, f"{folder}: holds {len(posed)} YOLO descriptions. Name one, as {posed[0]}.")
-        return yolo.read(posed[0], options)
+    found = [*listing(folder, "joints.mat"), *listing(folder, "examples.mat")]
+    found += [path for path in descriptions if _has_key(path, "kpt_shape")]
+    tables = listing(folder, "labeled-data") or listing(folder, "collecteddata*")
+    project = [folder] if folder.name.lower() == "labeled-data" else tables[:1]
+    if not (found or project) and (projects := listing(folder, "*.slp")):
+        # `predict` writes .slp too, so one beside other labels is no rival to them.
+        found = [] if any(map(coco.has_keypoints, coco.candidates(folder))) else projects
+    if found or project:
+        rivals = [*found, *project, *filter(coco.has_keypoints, coco.candidates(folder))]
+        if len(rivals) > 1:
+            raise InputError(
+                f"{folder}: holds more than one set of labels, such as {rivals[0].name} and "
+                f"{rivals[1].name}. Name one, as {rivals[0]}."
+            )
+        return _read(found[0], options) if found else deeplabcut.read(folder, options)
     if coco.candidates(folder):
         return coco.read(folder, options)
     if found := [path for path in descriptions if _has_key(path, "names", "bodyparts")]:

@@ -6,7 +6,9 @@ import numpy as np
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset, Person
-from dscnn_tf.labels.files import Finder, read_mat
+from dscnn_tf.labels.files import read_mat
+from dscnn_tf.labels.framing import CategorisedDataset
+from dscnn_tf.paths import Finder
 from dscnn_tf.skeleton import LSP
 
 _TRAINING_PHOTOS = 1000
@@ -16,7 +18,7 @@ def read(path: Path) -> Dataset:
     """Tells the two apart by shape: their third value means "occluded" in one, "labelled" in the other."""
     table = read_mat(path).get("joints", np.array(None))
     require(table.dtype.kind in "fiu", f"{path}: has no array of numbers named `joints`, as LSP's has.")
-    table, photos = np.atleast_3d(table).astype(np.float64), Finder([path.parent])
+    table, photos = np.atleast_3d(table).astype(np.float64), Finder(path, [[path.parent]])
     if table.shape[:-1] == (3, 14):
         people = [
             Person(
@@ -27,7 +29,7 @@ def read(path: Path) -> Dataset:
             )
             for number, rows in enumerate(table.transpose(2, 1, 0), 1)
         ]
-        return Dataset(path.parent, "lsp", LSP, "person", people)
+        return CategorisedDataset(path.parent, "lsp", LSP, "person", people, categories=("person",))
     if table.shape[:-1] == (14, 3):
         people = [
             Person(
@@ -37,7 +39,7 @@ def read(path: Path) -> Dataset:
             )
             for number, rows in enumerate(table.transpose(2, 0, 1), 1)
         ]
-        return Dataset(path.parent, "lspet", LSP, "person", people)
+        return CategorisedDataset(path.parent, "lspet", LSP, "person", people, categories=("person",))
     raise InputError(
         f"{path}: `joints` has shape {table.shape}, not 3 x 14 x N (LSP) or 14 x 3 x N (extended)."
     )

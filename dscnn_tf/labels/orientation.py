@@ -1,21 +1,23 @@
 """Labels on EXIF-rotated photos: some tools label the pixels as stored, others as a viewer shows them."""
 
-from collections.abc import Mapping
+import contextlib
+import struct
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import PIL.ExifTags
-import PIL.Image
 
-from dscnn_tf.errors import require
+from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, bounds
 from dscnn_tf.labels.dataset import Person
+from dscnn_tf.media.images import open_picture
 
 Size = tuple[int, int]  # Width and height.
 
 _MIRRORED_AXES = {2: [0], 3: [0, 1], 4: [1], 6: [1], 7: [0, 1], 8: [0]}  # Of the stored pixels.
-_OVERHANG = 1.1  # Labels may reach this far, as a share of the photo's side, and still fit it.
+OVERHANG = 1.1  # Labels may reach this far, as a share of the photo's side, and still fit it.
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,28 @@ class Header:
 def read_header(photo: Path) -> Header | None:
     """None for a missing or unreadable photo, which is reported when its pixels are needed."""
     try:
-        with PIL.Image.open(photo) as image:
-            size, tag = image.size, image.getexif().get(PIL.ExifTags.Base.Orientation)
+        with open_picture(photo) as image:
+            size, tag = image.size, None
+            with contextlib.suppress(
+                SyntaxError, struct.error
+            ):  # A photo with damaged EXIF is shown upright.
+                tag = image.getexif().get(PIL.ExifTags.Base.Orientation)
             orientation = int(tag) if tag is not None and tag in range(1, 9) else 1
             turned = image.format == "TIFF" and orientation > 4  # Pillow gives a TIFF's size as shown.
             return Header(size[::-1] if turned else size, orientation)
-    except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError):
+    except InputError:
         return None
 
 
-def as_shown(people: list[Person], orientation: str, declared: Mapping[Path, Size]) -> list[Person]:
+def read_headers(people: Iterable[Person]) -> dict[Path, Header]:
+    """The headers of those of their photos that can be read."""
+    photos = dict.fromkeys(person.image for person in people)
+    return {photo: header for photo in photos if (header := read_header(photo))}
+
+
+def as_shown(
+    people: list[Person], orientation: str, headers: Mapping[Path, Header], declared: Mapping[Path, Size]
+) -> list[Person]:
     """The people in the frame that a viewer shows. `declared` has the photos' sizes, if the labels give them.
 
     With `orientation` "auto", a photo that gives no sign of its labels' frame follows those that do.
@@ -56,7 +70,7 @@ def as_shown(people: list[Person], orientation: str, declared: Mapping[Path, Siz
         joints.setdefault(person.image, []).append(person.joints)
     rotated: dict[Path, Header] = {}
     for photo in joints:
-        if header := read_header(photo):
+        if header := headers.get(photo):
             width, height = declared.get(photo, header.shown)
             require(
                 (width, height) in (header.shown, header.stored),
@@ -86,6 +100,6 @@ def turned(person: Person, header: Header) -> Person:
 def _sign_of_stored(header: Header, joints: Array, declared: Size | None) -> int:
     """1 if the joints fit only the stored frame, or else its size is declared; -1 for the shown; else 0."""
     stored, shown = (
-        not (joints > np.multiply(size, _OVERHANG)).any() for size in (header.stored, header.shown)
+        not (joints > np.multiply(size, OVERHANG)).any() for size in (header.stored, header.shown)
     )
     return (stored - shown) or (declared == header.stored) - (declared == header.shown)

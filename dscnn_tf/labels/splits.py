@@ -1,19 +1,20 @@
 """Which photos train, validate and test. All the people of a photo go together."""
 
-import glob
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dscnn_tf.errors import require
+from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset, Person, Split
-from dscnn_tf.labels.files import fold, path_parts, read_text
+from dscnn_tf.labels.files import read_text
+from dscnn_tf.labels.frames import Shot, sequences
 from dscnn_tf.labels.options import LabelOptions
+from dscnn_tf.paths import PathIndex, fold, natural_order, path_parts
 
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+_STRETCH = 10  # The fewest neighbouring frames to validate on, where that many are wanted.
 
 
 def named_split(name: str) -> Split | None:
@@ -31,26 +32,13 @@ def folder_split(folder: Path) -> Split | None:
     return named_split(folder.name) if re.fullmatch(r"[a-z]+\d*", folder.name.lower()) else None
 
 
-def merge(parts: Sequence[list[Person]]) -> list[Person]:
-    """The people of several files or folders. A photo that is in more than one counts once, held out.
-
-    A part that repeats all the training photos, as YOLO's `val` often does, holds nothing out.
-    """
-    training = {person.image for part in parts for person in part if person.split == "train"}
-    owner: dict[Path, int] = {}
-    for split in SPLITS:
-        for index, part in enumerate(parts):
-            photos = {person.image for person in part if person.split == split}
-            if split == "train" or photos != training:
-                owner.update(dict.fromkeys(photos, index))
-    return [person for index, part in enumerate(parts) for person in part if owner.get(person.image) == index]
-
-
-def assign_splits(datasets: Sequence[Dataset], options: LabelOptions) -> list[Dataset]:
+def assign_splits(
+    datasets: Sequence[Dataset], options: LabelOptions, stretches: bool = True
+) -> list[Dataset]:
     held_out = _held_out(datasets, options.holdout.strip())
     result = []
     for dataset in datasets:
-        drawn = _validation(dataset, held_out, options)
+        drawn = _validation(dataset, held_out, options, stretches)
         people, ignored = (_moved(group, held_out, drawn) for group in (dataset.people, dataset.ignored))
         result.append(replace(dataset, people=people, ignored=ignored, seeded_validation=bool(drawn)))
     return result
@@ -67,22 +55,39 @@ def _moved(people: list[Person], held_out: set[Path], drawn: set[Path]) -> list[
     return list(map(moved, people))
 
 
-def _validation(dataset: Dataset, held_out: set[Path], options: LabelOptions) -> set[Path]:
+def _validation(
+    dataset: Dataset, held_out: set[Path], options: LabelOptions, in_stretches: bool
+) -> set[Path]:
     """The first photos in an order that only the seed and their names decide.
 
-    They are drawn before any are held out. So `evaluate`, given no `--holdout`, still finds none among them
+    Frames of a video come in stretches, since a frame between two training frames tests nothing. The order
+    is fixed before any are held out. So `evaluate`, given no `--holdout`, still finds none among the first
     that a model with one was trained on.
     """
     if options.validation == 0 or any(person.split == "validation" for person in dataset.people):
         return set()
 
-    def rank(photo: Path) -> tuple[bytes, tuple[str, ...]]:
+    def rank(stretch: list[Shot]) -> tuple[bytes, tuple[str, ...]]:
+        photo = stretch[0][0]
         return hashlib.sha256(ascii((options.split_seed, fold(photo.name))).encode()).digest(), photo.parts
 
-    photos = sorted({person.image for person in dataset.people if person.split == "train"}, key=rank)
-    drawn = set(photos[: round(options.validation * len(photos))]) - held_out
-    free = [photo for photo in photos if photo not in held_out]
-    return set(free[: min(max(len(drawn), 1), len(free) - 1)])
+    photos = {person.image for person in dataset.people if person.split == "train"}
+    videos = sequences(photos) if in_stretches else [[[photo]] for photo in photos]
+    wanted = round(options.validation * sum(map(len, videos)))
+    stretches = []
+    for video in videos:
+        length = max(1, min(wanted, _STRETCH), round(options.validation * len(video)))
+        count = max(1, len(video) // length)
+        stretches += [video[len(video) * n // count : len(video) * (n + 1) // count] for n in range(count)]
+    shots = [
+        [photo for photo in shot if photo not in held_out]
+        for stretch in sorted(stretches, key=rank)
+        for shot in stretch
+    ]
+    free, drawn = list(filter(None, shots)), sum(map(bool, shots[:wanted]))
+    if len(videos) < len(shots):  # A hold-out can take a whole stretch, which must not leave too few.
+        drawn = max(drawn, round(options.validation * len(free)))
+    return {photo for shot in free[: min(max(drawn, 1), len(free) - 1)] for photo in shot}
 
 
 def _held_out(datasets: Sequence[Dataset], holdout: str) -> set[Path]:
@@ -94,7 +99,7 @@ def _held_out(datasets: Sequence[Dataset], holdout: str) -> set[Path]:
         require(count.isdecimal() and int(count) > 0, f"--holdout={holdout}: give a count, as in last:20.")
         for dataset, own in zip(datasets, photos, strict=True):
             require(int(count) <= len(own), f"--holdout={holdout}: {dataset.path} has {len(own)} photos.")
-        return {photo for own in photos for photo in sorted(own, key=_natural)[-int(count) :]}
+        return {photo for own in photos for photo in sorted(own, key=natural_order)[-int(count) :]}
 
     if holdout.lower().endswith((".txt", ".csv", ".lst")):
         source = Path(holdout).expanduser()
@@ -104,34 +109,13 @@ def _held_out(datasets: Sequence[Dataset], holdout: str) -> set[Path]:
 
 
 def _matching(patterns: Iterable[str], photos: list[set[Path]], source: str) -> set[Path]:
-    """The photos whose paths end in one of these names or globs, with or without their extension."""
-    by_name: dict[str, list[tuple[Path, tuple[str, ...]]]] = {}
-    for photo in set().union(*photos):
-        folders = path_parts(fold(str(photo.absolute().parent)))
-        for name in (photo.name, photo.stem):
-            by_name.setdefault(fold(name), []).append((photo, folders))
-
-    def fits(name: str, pattern: str) -> bool:
-        return name == pattern or fnmatchcase(name, pattern)
-
-    chosen: set[Path] = set()
-    for pattern in patterns:
-        if not path_parts(pattern):
-            continue
-        *above, last = path_parts(fold(pattern))
-        names = [name for name in by_name if fits(name, last)] if glob.has_magic(last) else [last]
-        found = {
-            photo
-            for name in names
-            for photo, folders in by_name.get(name, [])
-            if all(map(fits, reversed(folders), reversed(above)))
-        }
-        require(found, f"{source}: `{pattern}` matches no labelled photo, such as {min(photos[0]).name}.")
-        chosen |= found
+    """The photos that these names or globs pick."""
+    index, chosen = PathIndex(set().union(*photos)), set[Path]()
+    for pattern in filter(path_parts, patterns):
+        if not (found := index.select(pattern, source)):
+            raise InputError(
+                f"{source}: `{pattern}` matches no labelled photo, such as {min(photos[0]).name}."
+            )
+        chosen.update(found)
     require(chosen, f"{source}: names no photo.")
     return chosen
-
-
-def _natural(photo: Path) -> list[str | int]:
-    """A key that puts frame9 before frame10."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", photo.as_posix())]

@@ -4,7 +4,7 @@ import pytest
 from dscnn_tf.errors import InputError
 from dscnn_tf.labels.load import require_photos
 from dscnn_tf.names import COCO_JOINTS
-from tests.labels.builders import JOINTS, NAMES, annotation, coco, load, photo, refusal, write
+from tests.labels.builders import JOINTS, NAMES, POINTS, annotation, coco, load, photo, refusal, write, yolo
 
 
 @pytest.fixture
@@ -111,6 +111,10 @@ def test_categories_are_joined_by_name_or_chosen(file):
         ({"annotations": [annotation(image_id=9)]}, "image 9, which `images` lacks"),
         ({"annotations": [annotation(category_id=9)]}, "category 9, which `categories` lacks"),
         ({"annotations": [annotation(keypoints=["x"] * 9)]}, "not an annotation of numbers"),
+        (
+            {"images": [{"id": 1, "file_name": "a", "width": "n/a"}]},
+            "image 1: not given numbers as its `width`",
+        ),
         ({"images": [{"id": 1}]}, "lacks 'file_name'"),
         ({"images": [{"id": 1, "file_name": "a"}, {"id": 1, "file_name": "b"}]}, "two images have the id 1"),
         ({"names": ["a", "a", "b"]}, "two joints are named `a`"),
@@ -120,6 +124,106 @@ def test_a_refusal_names_the_file_and_the_cause(file, changes, cause):
     message = refusal(coco(file, **changes))
     assert message.startswith(str(file))
     assert cause in message
+
+
+def test_a_joint_without_a_label_is_absent_unless_a_model_was_unsure_of_it(file):
+    points = [0, 0, 0, 0, 0, 0, 30, 40, 2]
+    categories = [
+        {"id": 1, "name": "mouse", "keypoints": NAMES},
+        {"id": 2, "name": "rat", "keypoints": NAMES[::-1]},
+    ]
+    annotations = [
+        annotation(keypoints=points),
+        annotation(keypoints=points, unknown_keypoints=[1]),
+        annotation(keypoints=points, unknown_keypoints=[0], category_id=2),
+    ]
+    people = load(coco(file, annotations, categories=categories)).people
+    assert [np.flatnonzero(person.absent).tolist() for person in people] == [[0, 1], [0], [1]]
+    assert "`unknown_keypoints` [3]" in refusal(coco(file, [annotation(unknown_keypoints=[3])]))
+
+
+@pytest.mark.parametrize(
+    "folders", [("images/cam1", "images/cam2"), ("train", "val"), ("day1", "images/day2")]
+)
+def test_a_name_that_fits_two_photos_is_refused(file, folders):
+    first, second = (photo(file.parent / folder / "a.jpg") for folder in folders)
+    message = refusal(coco(file))
+    assert "`a.jpg` fits both" in message
+    assert str(first) in message and str(second) in message
+
+
+def test_a_photo_is_not_taken_from_a_folder_of_another_name(file):
+    photo(file.parent / "day1/a.jpg")
+    assert "`day2/a.jpg` fits only" in refusal(coco(file, images=[{"id": 1, "file_name": "day2/a.jpg"}]))
+
+
+def test_an_absolute_path_that_exists_wins(tmp_path):
+    far, _ = photo(tmp_path / "far/images/a.jpg"), photo(tmp_path / "near/images/a.jpg")
+    labels = coco(tmp_path / "near/labels.json", images=[{"id": 1, "file_name": str(far)}])
+    assert load(labels).people[0].image == far
+
+
+@pytest.mark.parametrize("other", ["labels_old.json", "val.json"])
+@pytest.mark.parametrize(
+    "changed",
+    [[annotation(keypoints=[11, *POINTS[1:]])], [annotation(bbox=[1, 1, 60, 45])], [annotation()] * 2],
+)
+def test_two_files_that_label_a_photo_differently_are_refused(file, other, changed):
+    coco(file)
+    coco(file.with_name(other), changed)
+    message = refusal(file.parent)
+    assert all(part in message for part in ("labels.json", other, "labels a.jpg differently"))
+    assert load(file).people[0].joints.tolist() == JOINTS
+
+
+def test_two_files_that_agree_count_once(file):
+    annotations = [annotation(), annotation(keypoints=[0, 0, 0, *POINTS[3:]])]
+    coco(file, annotations)
+    coco(file.with_name("copy.json"), annotations[::-1])
+    dataset = load(file.parent)
+    assert (len(dataset.people), dataset.skipped) == (2, {"photo labelled twice": 2})
+
+
+def test_a_folder_with_labels_in_two_formats_is_refused(file):
+    yolo(file.parent, "0 0.3 0.5 0.5 0.8" + " 0.1 0.4 2" * 3)
+    write(file.with_name("notes.json"), "{}")
+    assert load(file.parent).format == "yolo"
+    assert "such as data.yaml and labels.json" in refusal(coco(file).parent)
+
+
+SHARES = annotation(keypoints=[0.16, 0.2, 2, 0.62, 1.02, 2, 0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("annotations", "cause"),
+    [
+        ([SHARES], "such as (0.16, 0.2), are shares of the photo"),
+        ([annotation(), SHARES], "are shares of the photo"),
+        ([annotation(keypoints=[-0.5, 0.2, 2] + [0] * 6)], "are shares of the photo"),
+        ([annotation(bbox=[0.1, 0.1, 0.5, 0.4])], "its boxes are shares"),
+        ([annotation(bbox=[60, 90, 270, 130])], "percentages of the photo"),
+        ([annotation(keypoints=[900, 700, 2] * 3)], "3 of its 3 keypoints lie outside"),
+    ],
+)
+def test_keypoints_that_are_plainly_not_pixels_are_refused(file, annotations, cause):
+    photo(file.with_name("a.jpg"), (640, 480))
+    assert cause in refusal(coco(file, annotations))
+
+
+def test_a_point_in_the_corner_or_outside_the_photo_is_still_in_pixels(file):
+    photo(file.with_name("a.jpg"))
+    annotations = [
+        annotation(keypoints=[0.5, 0.5, 2] + [0] * 6),
+        annotation(keypoints=[-40, 9, 1, *POINTS[3:]]),
+    ]
+    assert [p.joints[0].tolist() for p in load(coco(file, annotations)).people] == [[0.5, 0.5], [-40, 9]]
+
+
+def test_a_limb_that_is_out_of_range_is_dropped_and_counted(file):
+    category = {"id": 1, "name": "mouse", "keypoints": NAMES, "skeleton": [[1, 2], [2, 3], [3, 5]]}
+    dataset = load(coco(file, [annotation()] * 4, categories=[category]))
+    assert (len(dataset.people), dataset.skeleton.limbs) == (4, ((0, 1), (1, 2)))
+    assert dataset.skipped == {"limb to a keypoint that is not listed": 1}
 
 
 def test_a_file_that_is_cut_short(file):

@@ -63,7 +63,7 @@ def test_what_is_no_label_file(tmp_path):
     [
         ("lsp", {"train": 950, "validation": 50, "test": 1000}),
         ("lspet", {"train": 9500, "validation": 500}),
-        ("flic", {"train": 3791, "validation": 196, "test": 1016}),
+        ("flic", {"train": 3795, "validation": 192, "test": 1016}),
     ],
 )
 def test_real_splits(data, name, counts):
