@@ -30,7 +30,7 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "predictions",
         None,
-        "Score this file, not a model: .mat, .npy, .jsonl, .csv or .json (COCO results).",
+        "Score this file, not a model: .mat, .npy, .jsonl, .csv, .json (COCO results) or .slp.",
         flag_values=values,
     )
     flags.DEFINE_list(
@@ -61,11 +61,14 @@ def run(values: flags.FlagValues, rest: list[str]) -> None:
         files.insert(0, required_path(values, "predictions"))
     detections = None if values.detections is None else required_path(values, "detections")
     check_output(output, [*files, detections] if detections else files, options.overwrite)
-    (dataset,) = load_labels([data], LabelOptions(**given(values, LabelOptions)))
+    labels = LabelOptions(**given(values, LabelOptions))
     if values.predictions is not None:
+        (dataset,) = load_labels([data], labels)
         summary = evaluate_files(dataset, files, output, options)
     else:
         predictor, digests = load_predictor(values), training_photos(find_model(values.model))
+        # A model with no list has seen every photo but those that release 0.3.0 drew, one by one.
+        (dataset,) = load_labels([data], labels, stretches=digests is not None)
         model = Model(values.model or "shipped model", predictor, digests)
         summary = evaluate_model(dataset, model, output, options, files, detections)
     print(f"{summary}\n\nThe report is {output / 'report.html'}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from dscnn_tf.artifacts import check_free, new_folder
 from dscnn_tf.errors import require, writing
 from dscnn_tf.evaluation import report
-from dscnn_tf.evaluation.detection_files import NOBODY, read_detections, write_detections
+from dscnn_tf.evaluation.detection_files import NOBODY, detections_by_photo, write_detections
 from dscnn_tf.evaluation.inference import (
     PROTOCOLS,
     Inference,
@@ -73,7 +73,7 @@ def evaluate_model(
     )
     predictor, saved, notes = model.predictor, None, [overlap.describe()]
     if detections is not None:
-        predictor, saved = with_detections(predictor, NOBODY), read_detections(detections, subset)
+        predictor, saved = with_detections(predictor, NOBODY), detections_by_photo(detections, subset)
         notes.append(
             f"The detector's boxes are from {detections}, which has some for {len(saved):,} of the photos. "
             f"Those with a confidence of {predictor.min_score:g} or more count."

@@ -1,6 +1,7 @@
 """Files of predictions: arrays with a pose for each person, or results that name their photos."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from dscnn_tf.errors import require
+from dscnn_tf.errors import InputError, require
 from dscnn_tf.evaluation.predictions import Instance, JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.files import expecting, read_json, read_mat, read_text
 from dscnn_tf.labels.tables import Numbers, read_rows
 from dscnn_tf.names import is_human
+from dscnn_tf.prediction.files import journal
 from dscnn_tf.skeleton import BODY, COCO, LSP
 
 _MAT_LAYOUTS = [(2, 1, 0), (2, 0, 1), (0, 1, 2)]  # The axes of people, joints and coordinates.
@@ -31,6 +33,10 @@ class _Result:
 
 def read_predictions(path: Path, subset: Subset, name: str) -> Predictions:
     require(path.is_file(), f"{path}: no such file.")
+    require(
+        not journal.journal_beside(path).exists(),
+        f"{path}: is unfinished, so photos would count as missed. Run the same `dscnn predict` to finish it.",
+    )
     suffix = path.suffix.lower()
     if suffix in (".mat", ".npy"):
         order = JointOrder(subset.skeleton.joints, subset, path)
@@ -39,8 +45,9 @@ def read_predictions(path: Path, subset: Subset, name: str) -> Predictions:
         ".jsonl": _read_lines,
         ".csv": _read_table,
         ".json": _read_coco,
+        ".slp": _read_sleap,
     }
-    require(suffix in readers, f"{path}: not a predictions file: .mat, .npy, .jsonl, .csv or .json.")
+    require(suffix in readers, f"{path}: not a predictions file: .mat, .npy, .jsonl, .csv, .json or .slp.")
     results = list(readers[suffix](path, subset))
     names = list(dict.fromkeys(joint for result in results for joint in result.joints))
     order = JointOrder(names or subset.skeleton.joints, subset, path)
@@ -96,6 +103,9 @@ def _read_lines(path: Path, subset: Subset) -> Iterator[_Result]:
 
 
 def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
+    if re.search(r'^[ "]*bodyparts[ "]*[,;\t|]', read_text(path), re.IGNORECASE | re.MULTILINE):
+        yield from _read_deeplabcut(path)
+        return
     rows, number = read_rows(path, "source"), Numbers(path)
     start = next(index for index, (_, cells) in enumerate(rows) if "source" in map(str.lower, cells))
     header = rows[start][1]
@@ -119,6 +129,43 @@ def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
         yield _Result(row["source"], joints, float(np.nan_to_num(score)))
 
 
+def _read_deeplabcut(path: Path) -> Iterator[_Result]:
+    """The table gives whole poses no score, so each takes the mean of its joints'."""
+    rows, number = read_rows(path, "coords"), Numbers(path)
+    last = next(index for index, (_, cells) in enumerate(rows) if "coords" in map(str.lower, cells))
+    headers = {cells[0].lower(): cells for _, cells in rows[: last + 1]}
+    for line, cells in rows[last + 1 :]:
+        with expecting(f"{path}: line {line}", "a row of DeepLabCut's table"):
+            coords, joints = headers["coords"], headers["bodyparts"]
+            require(not any(cells[len(coords) :]), f"{path}: line {line} has more cells than the header.")
+            subjects: dict[str, dict[str, list[float]]] = {}
+            for column, cell in enumerate(cells[1 : len(coords)], 1):
+                if coords[column]:
+                    subject = headers["individuals"][column] if "individuals" in headers else ""
+                    point = subjects.setdefault(subject, {}).setdefault(joints[column], [np.nan] * 3)
+                    point[("x", "y", "likelihood").index(coords[column].lower())] = number(cell, line)
+        yield _Result(cells[0], {})
+        for pose in subjects.values():
+            if np.isfinite(points := np.array(list(pose.values()))).any():
+                yield _Result(cells[0], pose, float(np.nan_to_num(points[:, 2]).mean()))
+
+
+def _read_sleap(path: Path, subset: Subset) -> Iterator[_Result]:
+    """The predictions in a project whose videos are photos."""
+    import sleap_io
+
+    try:
+        project = sleap_io.load_slp(str(path), open_videos=False)
+    except (OSError, LookupError, ValueError) as error:
+        raise InputError(f"{path}: not a SLEAP project, or a damaged one ({error}).") from error
+    for frame in project:
+        names = frame.video.filename
+        yield _Result(source := names if isinstance(names, str) else names[frame.frame_idx], {})
+        for pose in frame.predicted_instances:
+            joints = zip(pose.skeleton.node_names, pose.numpy(scores=True).tolist(), strict=True)
+            yield _Result(source, dict(joints), float(pose.score))
+
+
 def _read_coco(path: Path, subset: Subset) -> Iterator[_Result]:
     """COCO results name no joints. They are the labels', or by their count LSP's, COCO's or both."""
     own, entries = subset.skeleton.joints, read_json(path)
@@ -133,7 +180,8 @@ def _read_coco(path: Path, subset: Subset) -> Iterator[_Result]:
                 f"has {len(own)}. Write the poses as .jsonl, which names their joints.",
             )
             joints = zip(by_count[len(values) // 3], values.reshape(-1, 3).tolist(), strict=True)
-            yield _Result(subset.source(entry, path), dict(joints), float(entry.get("score", 1)))
+            source = entry.get("file_name") or subset.photo_of_id(entry["image_id"], path)
+            yield _Result(str(source), dict(joints), float(entry.get("score", 1)))
 
 
 def _keypoint(values: Any) -> list[float]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -49,11 +48,9 @@ class Subset:
             photos.setdefault(str(key), []).append(photo)
         return photos
 
-    def source(self, result: dict[str, Any], file: Path) -> str:
-        """How an entry of a `file` of COCO results names its photo: by `file_name`, or else by `image_id`."""
-        if name := result.get("file_name"):
-            return str(name)
-        key = str(result["image_id"]).strip()
+    def photo_of_id(self, image_id: object, file: Path) -> str:
+        """The path of the photo that a `file` of COCO results means by an id, or else a name for the id."""
+        key = str(image_id).strip()
         key = str(int(key)) if key.isdecimal() else key
         photos = self._by_id.get(key, [])
         require(len(photos) < 2, f"{file}: two labelled photos have the id {key}. Name one label file.")

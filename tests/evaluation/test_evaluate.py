@@ -142,9 +142,9 @@ def test_another_detectors_results_count_by_image_id_category_and_confidence(run
     assert "has some for 2 of the photos" in printed
 
     for text, cause in (
-        ("{}", "not COCO detection results"),
+        ("{}", "not COCO"),
         (json.dumps(boxes[3:]), "names no photo"),
-        ('[{"image_id": 0, "bbox": [1, 2]}]', "result 1: not a COCO detection"),
+        ('[{"image_id": 0, "bbox": [1, 2]}]', "entry 1: not in COCO's form"),
         ('[{"image_id": 0, "bbox": [0.1, 0.1, 0.5, 0.5]}]', "shares of the image"),
     ):
         write(tmp_path / "boxes.json", text)

@@ -1,6 +1,4 @@
-import contextlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,13 +7,12 @@ import scipy.io
 from dscnn_tf.errors import InputError
 from dscnn_tf.evaluation.prediction_files import read_predictions
 from dscnn_tf.evaluation.subset import select
-from dscnn_tf.names import COCO_JOINTS
+from dscnn_tf.prediction.files.deeplabcut import save_table
 from dscnn_tf.prediction.files.formats import CocoResults, Csv, JsonLines
 from dscnn_tf.prediction.files.image_ids import ImageIds
-from dscnn_tf.prediction.files.writers import GrowingWriter
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.results import Result
-from dscnn_tf.skeleton import LSP
+from dscnn_tf.skeleton import BODY, COCO, LSP
 from tests.labels.builders import NAMES, annotation, coco, frames, load, photo, write
 
 PHOTOS = ["one/a.jpg", "two/a.jpg", "two/b.jpg", "two/c.jpg"]
@@ -59,18 +56,47 @@ def test_an_array_of_the_wrong_or_an_ambiguous_shape(tmp_path, dataset):
         read(tmp_path / "p.mat", load(frames(tmp_path / "two.json", PHOTOS[:2])))
 
 
-@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".json"])
-def test_what_predict_writes_from_another_folder(tmp_path, dataset, suffix):
-    path = tmp_path / f"poses{suffix}"
-    joints, ids = dataset.skeleton.joints, ImageIds({f"elsewhere/{name}": 0 for name in PHOTOS})
-    form = {".jsonl": JsonLines(), ".csv": Csv(joints), ".json": CocoResults(joints, ids)}[suffix]
-    with contextlib.closing(GrowingWriter(path, form, False)) as writer:
-        for name, joints in reversed(list(zip(PHOTOS[:3], POSES, strict=False))):
-            pose = Pose(joints, np.ones(3), np.array([0, 0, 9, 9]), 0.5)
-            writer.write(Result(str(Path("elsewhere", name)), dataset.skeleton, [pose]).to_json())
-    found = read(path, dataset)
-    np.testing.assert_array_equal(found[:3], POSES[:3])
-    assert np.isnan(found[3]).all()
+def save(path, records, skeleton):
+    """Writes results in the format of `dscnn predict` that the file's name stands for."""
+    if path.suffix == ".slp":
+        pytest.importorskip("sleap_io")
+        from dscnn_tf.prediction.files.sleap import save_project
+
+        return save_project(path, lambda: iter(records), skeleton)
+    if path.stem == "deeplabcut":
+        return save_table(path, lambda: iter(records), skeleton.joints)
+    form = {
+        ".jsonl": JsonLines(),
+        ".csv": Csv(skeleton.joints, ["left_knee"]),
+        ".json": CocoResults(skeleton.joints, ImageIds({record["source"]: 0 for record in records})),
+    }[path.suffix]
+    return path.write_bytes(b"".join(map(form.encode, records)) + form.ending)
+
+
+@pytest.mark.parametrize("bystander", [False, True])
+@pytest.mark.parametrize("name", ["p.jsonl", "p.csv", "p.json", "p.slp", "deeplabcut.csv"])
+def test_what_predict_writes_from_another_folder(tmp_path, dataset, name, bystander):
+    records, scores = [], np.array([0.25, 0.5, 0.75])
+    for row in (2, 1, 0):
+        joints = [POSES[row] + 500] * (bystander and row == 1) + [POSES[row]]
+        poses = [Pose(own, scores, np.array([0, 0, 9, 9]), 0.5, dataset.skeleton) for own in joints]
+        records.append(Result(f"elsewhere/{PHOTOS[row]}", dataset.skeleton, poses, time=1.5).to_json())
+        for person in records[-1]["people"]:
+            person["angles"] = {"left_knee": 90.5}
+    save(tmp_path / name, records, dataset.skeleton)
+    found = read_predictions(tmp_path / name, select(dataset, "all"), "other")
+    np.testing.assert_array_equal(found.joints[:3], POSES[:3])
+    assert np.isnan(found.joints[3]).all()
+    poses = [pose for own in found.instances.values() for pose in own]
+    assert [(pose.score, pose.scores.tolist()) for pose in poses] == [(0.5, scores.tolist())] * (
+        3 + bystander
+    )
+
+
+def test_an_unfinished_file_is_refused(tmp_path, dataset):
+    write(tmp_path / "p.jsonl.unfinished", "")
+    with pytest.raises(InputError, match=r"p\.jsonl: is unfinished"):
+        read(write(tmp_path / "p.jsonl", line("b.jpg")), dataset)
 
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path, dataset):
@@ -84,11 +110,15 @@ def test_a_pose_for_a_namesake_in_another_folder_is_not_borrowed(tmp_path, datas
     assert np.isfinite(found[:, 0, 0]).tolist() == [False, True, False, False]
 
 
-def test_the_shipped_models_coco_results_on_coco_labels(tmp_path):
-    labels = coco(tmp_path / "labels.json", [annotation(keypoints=[1, 2, 2] * 17)], COCO_JOINTS)
-    results = [{"image_id": 1, "keypoints": np.repeat(np.arange(14), 3).tolist(), "score": 1}]
+@pytest.mark.parametrize("model", [LSP, COCO, BODY])
+@pytest.mark.parametrize("labelled", [LSP, COCO])
+def test_coco_results_of_people_are_known_by_their_count(tmp_path, model, labelled):
+    labels = coco(
+        tmp_path / "labels.json", [annotation(keypoints=[10, 20, 2] * len(labelled))], labelled.joints
+    )
+    results = [{"image_id": 1, "keypoints": np.repeat(np.arange(len(model)), 3).tolist(), "score": 1}]
     found = read(write(tmp_path / "p.json", json.dumps(results)), load(labels))
-    assert found[0, COCO_JOINTS.index("left_wrist"), 0] == LSP.joints.index("left_wrist")
+    assert found[0, labelled.joints.index("left_wrist"), 0] == model.joints.index("left_wrist")
 
 
 @pytest.mark.parametrize(
@@ -103,6 +133,7 @@ def test_the_shipped_models_coco_results_on_coco_labels(tmp_path):
         ("p.json", '[{"image_id": 1, "bbox": [1, 2, 2, 2]}]', "lacks 'keypoints'"),
         ("p.json", "{}", "not COCO results"),
         ("p.csv", "source,score\nb.jpg,1", "no columns of joints"),
+        ("p.csv", "bodyparts,snout\ncoords,z\nb.jpg,1", "line 3: not a row of DeepLabCut"),
         ("p.npy", "", "not a NumPy array"),
         ("p.txt", "", "not a predictions file"),
     ],
