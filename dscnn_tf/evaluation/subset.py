@@ -70,10 +70,11 @@ class Subset:
 
     def describe(self) -> str:
         total = len(self.dataset.people)
+        skipped = ", ".join(f"{why} ({count:,})" for why, count in self.dataset.skipped.items())
         return (
             f"{self.dataset.path}, split `{self.split}`: {len(self.people):,} of the {total:,} labelled "
             f"subjects, in {len(self.photos):,} photos."
-        )
+        ) + (skipped and f" Skipped in the labels: {skipped}.")
 
 
 def select(

@@ -207,6 +207,11 @@ def test_shared_joints_are_scored_and_names_are_escaped(run, tmp_path):
     assert "<script>" not in page and "<b>" not in page
 
 
+def test_what_the_labels_reader_skipped_is_counted(tmp_path):
+    labels = coco(tmp_path / "labels.json", [annotation(), annotation(id=2, iscrowd=1)])
+    assert select(load(labels), "all").describe().endswith("Skipped in the labels: crowd (1).")
+
+
 def test_refusals_leave_no_output(run, labels, tmp_path):
     assert "none of its joints" in run(labels, model=Model(skeleton=Skeleton(tuple("abcd"))))[1]
     assert "has no test split" in run(labels, "--split=test")[1]
