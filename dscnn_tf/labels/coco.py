@@ -1,6 +1,7 @@
 """COCO keypoints, as COCO, CVAT (Datumaro) and Roboflow write them."""
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -181,7 +182,8 @@ def _finder(path: Path, split: Split) -> Finder:
     root = path.parent if beside else path.parent.parent
     tops = [*listing(root, "images"), root]
     below = [folder for top in tops for folder in listing(top) if folder.is_dir() and folder != path.parent]
-    named = [folder for folder in below if f"_{fold(path.stem)}".endswith(f"_{fold(folder.name)}")]
+    stem = fold(path.stem)
+    named = [folder for folder in below if re.search(rf"(\b|_){re.escape(fold(folder.name))}$", stem)]
     own = [folder for folder in below if named_split(folder.name) == split]
     # Splits often share photo names, so another split's folder serves only if this one has none.
     others = [folder for folder in below if not ((named or own) and named_split(folder.name))]

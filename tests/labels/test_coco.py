@@ -152,6 +152,12 @@ def test_a_name_that_fits_two_photos_is_refused(file, folders):
     assert str(first) in message and str(second) in message
 
 
+@pytest.mark.parametrize("name", ["cam2", "labels_cam2", "labels-Cam2"])
+def test_a_file_that_is_named_for_a_folder_means_its_photos(tmp_path, name):
+    _, own = (photo(tmp_path / "images" / folder / "a.jpg") for folder in ("cam1", "cam2"))
+    assert load(coco(tmp_path / f"{name}.json")).people[0].image == own
+
+
 def test_a_photo_is_not_taken_from_a_folder_of_another_name(file):
     photo(file.parent / "day1/a.jpg")
     assert "`day2/a.jpg` fits only" in refusal(coco(file, images=[{"id": 1, "file_name": "day2/a.jpg"}]))
