@@ -39,7 +39,7 @@ def paint_pose(canvas: Image, skeleton: Skeleton, joints: Array, scores: Array |
     if not shown.any():
         return
     radius = _RADIUS * min(sizes(bounds(joints[shown])).max(), max(canvas.shape))
-    colours = _joint_colours(skeleton)
+    colours = joint_colours(skeleton)
     limbs = {(a, b): math.dist(joints[a], joints[b]) for a, b in skeleton.limbs if shown[a] and shown[b]}
     radii = {}  # Less where a joint's limbs are all short, so that a face's points stay apart.
     for joint in np.flatnonzero(shown):
@@ -68,7 +68,8 @@ def sheet(pictures: list[Image], columns: int) -> Image:
     return np.vstack([np.hstack(cells[row : row + columns]) for row in range(0, len(cells), columns)])
 
 
-def _joint_colours(skeleton: Skeleton) -> list[Colour]:
+def joint_colours(skeleton: Skeleton) -> list[Colour]:
+    """Each joint's colour, by its side."""
     colours = [MIDDLE] * len(skeleton)
     for pair in skeleton.flip_pairs:
         left, right = sorted(pair, key=lambda joint: skeleton.joints[joint].lower())  # "l" comes before "r".

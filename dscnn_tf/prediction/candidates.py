@@ -27,6 +27,8 @@ class Candidate:
 
     joints: Array  # (L, 2)
     scores: Array  # (L,)
+    places: Array  # (L, V, 2): where the fusion's votes put each joint,
+    likelihoods: Array  # (L, V): and how likely each vote is.
     box: Array  # (4,)
     confidence: float = 1.0  # The detector's.
 
@@ -41,11 +43,15 @@ class Candidate:
         return math.sqrt(self.confidence) * float(best.mean())
 
 
+def _candidate(joints: Array, scores: Array, box: Array, confidence: float = 1.0) -> Candidate:
+    return Candidate(joints, scores, joints[:, None], scores[:, None], box, confidence)
+
+
 def in_patches(model: "PoseModel", image: Image, patches: Array) -> list[Candidate]:
     """A pose in each body patch (N, 4)."""
     if not len(patches):
         return []
-    return [Candidate(*each) for each in zip(*model(image, patches), patches, strict=True)]
+    return [_candidate(*each) for each in zip(*model(image, patches), patches, strict=True)]
 
 
 def in_whole_image(model: "PoseModel", image: Image) -> Candidate:
@@ -54,7 +60,7 @@ def in_whole_image(model: "PoseModel", image: Image) -> Candidate:
     for _ in range(model.info.refinements):
         patches = body_patch(model(image, patches)[0])
     (joints,), (scores,) = model(image, patches)
-    return Candidate(joints, scores, whole_image(image))
+    return _candidate(joints, scores, whole_image(image))
 
 
 def in_detections(
@@ -66,7 +72,7 @@ def in_detections(
         view, low = cut_out(image, grown(box, margin) if model.info.framing == "person" else patch)
         pixels, corner = np.ascontiguousarray(view), low.astype(np.float32)
         (joints,), (scores,) = model(pixels, patch[None] - np.tile(corner, 2))
-        found.append(Candidate(joints + corner, scores, box, float(confidence)))
+        found.append(_candidate(joints + corner, scores, box, float(confidence)))
     return found
 
 

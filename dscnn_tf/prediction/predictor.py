@@ -110,8 +110,6 @@ class Predictor:
         fps: float | None = None,
         boxes: FrameBoxes = None,
         detections: FrameBoxes = None,
-        start: int = 0,
-        first_track: int = 1,
         **settings: Any,
     ) -> Iterator[Result]:
         """Follows the people in a video, and yields a result for each frame as soon as it is read.
@@ -124,12 +122,10 @@ class Predictor:
             boxes: Body patches (N, 4) for every frame, each of which is one track throughout; or a mapping
                 from a frame's number to its own patches, in which a frame that is left out shows nobody.
             detections: The same, for tight boxes.
-            start: The number of the first frame to look at.
-            first_track: The number that the first new track gets.
             **settings: The fields of `TrackSettings`, such as `smooth=True`.
         """
         tracking = TrackSettings(**settings)
-        return stream(self, source, tracking, bgr, fps, boxes, detections, start, first_track)
+        return stream(self, source, tracking, bgr, fps, boxes, detections)
 
     def candidates(
         self, image: Image, boxes: ArrayLike | None, detections: ArrayLike | None

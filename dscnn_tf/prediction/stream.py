@@ -32,8 +32,6 @@ def stream(
     fps: float | None,
     boxes: FrameBoxes,
     detections: FrameBoxes,
-    start: int,
-    first_track: int,
 ) -> Iterator[Result]:
     """See `Predictor.stream`."""
     require(fps is None or 0 < fps < math.inf, f"fps={fps}: must be a number above 0.")
@@ -49,17 +47,12 @@ def stream(
         )
         name, frames = "frames", _given_frames(source, bgr, fps)
     given = {"boxes": boxes, "detections": detections}
-    fixed: dict[str, Any] = {kind: each for kind, each in given.items() if not isinstance(each, Mapping)}
-    tracker = Tracker(predictor, settings, first_track=first_track, **fixed)
+    listed = {kind: each for kind, each in given.items() if isinstance(each, Mapping)}
+    fixed: dict[str, Any] = {kind: each for kind, each in given.items() if kind not in listed}
+    tracker = Tracker(predictor, settings, **fixed)
     for index, time, image in frames:
-        if index >= start:
-            own: dict[str, Any] = {
-                kind: each.get(index, ()) for kind, each in given.items() if isinstance(each, Mapping)
-            }
-            poses = tracker(image, time, **own)
-            yield Result(
-                name, predictor.skeleton, poses, index, time, swap_red_and_blue(image) if bgr else image
-            )
+        poses = tracker(image, time, **{kind: each.get(index, ()) for kind, each in listed.items()})
+        yield Result(name, predictor.skeleton, poses, index, time, swap_red_and_blue(image) if bgr else image)
 
 
 def _file_frames(path: Path) -> Iterator[tuple[int, float, Image]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dscnn_tf.geometry import centres, sizes
 from dscnn_tf.media.video import VideoWriter
+from dscnn_tf.prediction.candidates import Candidate
 from dscnn_tf.prediction.detection import detector
 from dscnn_tf.skeleton import Skeleton
 
@@ -36,6 +37,14 @@ def film(path, frames):
 def joints_of(box):
     box = np.asarray(box, np.float32)
     return box[:2] + _PLACES * sizes(box)
+
+
+def candidate(joints, scores, box, rivals=None, likelihoods=0):
+    """A pose with a vote for each joint's place, and another for its rival."""
+    places = np.stack([joints, joints if rivals is None else rivals], axis=1)
+    return Candidate(
+        joints, scores, places, np.stack([scores, likelihoods + 0 * scores], axis=1), np.array(box)
+    )
 
 
 def _people(image):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from dscnn_tf import InputError, Predictor, draw
 from dscnn_tf.media.drawing import LEFT
 from dscnn_tf.media.images import write_image
-from dscnn_tf.prediction.candidates import Candidate, pose_nms
+from dscnn_tf.prediction.candidates import pose_nms
 from dscnn_tf.skeleton import BODY, COCO, LSP
-from tests.prediction.fakes import BLUE, RED, SKELETON, Detector, Model, joints_of, scene
+from tests.prediction.fakes import BLUE, RED, SKELETON, Detector, Model, candidate, joints_of, scene
 
 PEOPLE = {RED: [20, 10, 50, 110], BLUE: [140, 40, 160, 90]}
 
@@ -160,9 +160,9 @@ def test_a_detectors_duplicates_and_empty_boxes_go_but_a_users_stay():
 
 def test_half_of_a_person_scores_well_and_repeats_the_whole():
     joints, box = joints_of(PEOPLE[RED]), np.array(PEOPLE[RED])
-    whole = Candidate(joints, np.array([0.9, 0.9, 0.8, 0.8]), box)
-    half = Candidate(joints * [[1], [1], [0], [0]], np.array([0.9, 0.8, 0, 0]), box)
-    scrap = Candidate(joints + 40, np.array([0.9, 0, 0, 0]), box + 40)
+    whole = candidate(joints, np.array([0.9, 0.9, 0.8, 0.8]), box)
+    half = candidate(joints * [[1], [1], [0], [0]], np.array([0.9, 0.8, 0, 0]), box)
+    scrap = candidate(joints + 40, np.array([0.9, 0, 0, 0]), box + 40)
     assert whole.score > half.score > 0.8 > 0.5 > scrap.score
     assert pose_nms([scrap, half, whole], SKELETON) == [2, 0]
 

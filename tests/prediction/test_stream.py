@@ -24,11 +24,6 @@ def test_a_file_gives_each_frame_with_its_time_image_and_poses(predictor, tmp_pa
         assert result.image[60, box[0] + 10, RED] > 200
 
 
-def test_a_resumed_video_keeps_its_times_and_takes_new_numbers(predictor, tmp_path):
-    results = predictor.stream(str(film(tmp_path / "a.mp4", FRAMES)), start=4, first_track=7)
-    assert [(r.frame, round(r.time, 3), r.poses[0].track) for r in results] == [(4, 0.4, 7), (5, 0.5, 7)]
-
-
 def test_frames_are_timed_by_their_own_times_a_rate_or_their_arrival(predictor, monkeypatch):
     def times(frames, **options):
         return [result.time for result in itertools.islice(predictor.stream(frames, **options), 3)]

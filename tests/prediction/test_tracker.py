@@ -1,9 +1,12 @@
+import math
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dscnn_tf import Predictor
+from dscnn_tf import InputError, Predictor
 from dscnn_tf.prediction.tracking.smoothing import Smoother
 from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
 from tests.prediction.fakes import BLUE, GREEN, RED, Detector, Model, joints_of, scene
@@ -73,7 +76,7 @@ def test_a_track_that_went_astray_is_found_again_where_it_was_detected():
     for index, x in enumerate([10, 35, 70, 110, 150]):
         tracker(scene({RED: at(x)}), index / 10)
     assert tracker(scene(), 0.5) == []
-    assert numbers([tracker(scene({RED: at(10)}), 0.6)]) == [[1]]
+    assert numbers([tracker(scene({RED: at(10)}), 0.7)]) == [[1]]
 
 
 def test_a_doubtful_detection_keeps_a_track_but_starts_none():
@@ -102,7 +105,7 @@ def test_given_boxes_and_whole_frames_are_fixed_tracks():
 
 def test_smoothing_steadies_a_person_at_rest():
     def jitter(smooth):
-        results = follow([{RED: at(90)}] * 40, model=Model(jitter=1), smooth=smooth)
+        results = follow([{RED: at(90)}] * 40, model=Model(jitter=0.4), smooth=smooth)
         return np.abs(np.diff([pose.joints for (pose,) in results], axis=0)).mean()
 
     assert jitter(True) < 0.5 * jitter(False)
@@ -113,4 +116,61 @@ def test_smoothing_lags_little_at_any_scale_and_rate(speed, length, rate):
     smoother = Smoother(np.zeros((1, 2)), 0)
     for time in np.arange(1, 2 * rate + 1) / rate:
         smoothed = smoother(np.array([[speed * length * time, 0]]), length, time)
-    assert 0 < 2 * speed - smoothed[0, 0] / length < 0.03
+    assert -1e-9 < 2 * speed - smoothed[0, 0] / length < 0.02
+
+
+@given(st.floats(0.2, 3), st.sampled_from([15, 30, 60]))
+def test_smoothing_keeps_the_length_of_a_whirling_limb(turns, rate):
+    def limb(time):
+        return np.array([[0, 0], [np.cos(2 * np.pi * turns * time), np.sin(2 * np.pi * turns * time)]]) * 20
+
+    smoother = Smoother(limb(0), 0)
+    lengths = [math.dist(*smoother(limb(time), 100, time)) for time in np.arange(1, 2 * rate) / rate]
+    assert min(lengths) > 0.98 * 20
+
+
+def test_smoothing_does_not_fold_the_shoulders_up_when_their_sides_are_corrected():
+    shoulders = np.array([[40.0, 20], [50, 20]])
+    assert Smoother(shoulders, 0)(shoulders[::-1], 100, 1 / 60) == pytest.approx(shoulders[::-1])
+
+
+def test_a_box_narrows_again_with_its_person():
+    results = follow([{RED: [70, 30, 130, 90]}, {RED: at(90)}, {RED: at(90)}])
+    assert results[-1][0].box[2] - results[-1][0].box[0] < 30
+
+
+def test_a_sudden_dash_costs_no_frame_and_no_track():
+    frames = [{RED: at(x)} for x in [20] * 4 + [65, 110, 155]]
+    results = follow(frames)
+    assert numbers(results) == [[1]] * 7
+    assert results[-1][0]["head"][:2] == pytest.approx((165, 33))
+
+
+def test_someone_who_keeps_getting_lost_at_most_doubles_the_detectors_work():
+    detector = Detector()
+    follow([{RED: at(90)}, {}] * 60, detector)
+    assert 12 / 0.6 < detector.calls <= 2 * 12 / 0.6 + 5
+
+
+def test_in_a_closed_arena_the_lost_get_their_numbers_back_and_nobody_is_added():
+    both, apart = {RED: at(10), BLUE: at(60)}, {RED: at(10), BLUE: at(175)}
+    frames = [both] * 3 + [{RED: at(10)}] * 30 + [apart] * 3 + [apart | {GREEN: at(90)}] * 3
+    results = follow(frames, subjects=2, detect_every=0)
+    assert numbers(results) == [[1, 2]] * 3 + [[1]] * 30 + [[1, 2]] * 6
+    assert [pose.box[0] for pose in results[-1]] == [10, 175]
+    assert numbers(follow(frames, detect_every=0))[-1] == [1, 3, 4]
+    assert numbers(follow([{}] * 3, subjects=2)) == [[]] * 3
+
+
+def test_more_given_boxes_than_subjects_are_refused():
+    with pytest.raises(InputError, match="--subjects=1: a frame is given 2 boxes"):
+        Tracker(Predictor(Model()), TrackSettings(subjects=1))(scene(), 0, detections=[at(0), at(50)])
+
+
+def test_a_tracker_does_not_grow_with_the_people_who_have_left():
+    tracker = Tracker(Predictor(Model(), Detector()), TrackSettings(smooth=True))
+    held = []
+    for time in range(0, 200, 5):
+        tracker(scene({} if time % 15 else {RED: at(90)}), time)
+        held.append(len(pickle.dumps({**vars(tracker), "_predictor": None})))
+    assert held[-1] <= held[3] + 50

@@ -1,4 +1,7 @@
-"""The 1 euro filter (Casiez et al., CHI 2012): steady at rest, with little lag in motion."""
+"""The 1 euro filter (Casiez et al., CHI 2012): steady at rest, with little lag in motion.
+
+It does not average across a leap, such as a correction of left and right, which would fold the body up.
+"""
 
 import numpy as np
 
@@ -7,6 +10,7 @@ from dscnn_tf.geometry import Array
 _REST_CUTOFF = 0.7  # Hz.
 _SPEED_CUTOFF = 1.0  # Hz, for the estimate of speed.
 _GAIN = 6.0  # Hz more for each body length a second.
+_LEAP = 0.05  # In body lengths. A joint that moves so far is followed at once, so it never trails by 0.02.
 
 
 class Smoother:
@@ -22,7 +26,8 @@ class Smoother:
             velocity = (joints - self._joints) / (elapsed * length)
             self._velocity = self._velocity + _weight(_SPEED_CUTOFF, elapsed) * (velocity - self._velocity)
             cutoff = _REST_CUTOFF + _GAIN * np.linalg.norm(self._velocity, axis=-1, keepdims=True)
-            self._joints = self._joints + _weight(cutoff, elapsed) * (joints - self._joints)
+            leap = ((joints - self._joints) ** 2).sum(axis=-1, keepdims=True) / (_LEAP * length) ** 2
+            self._joints = self._joints + np.clip(leap, _weight(cutoff, elapsed), 1) * (joints - self._joints)
             self._time = time
         return self._joints
 

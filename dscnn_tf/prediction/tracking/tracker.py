@@ -16,6 +16,8 @@ from dscnn_tf.prediction.detection.detector import Detector
 from dscnn_tf.prediction.inputs import as_pixels
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.tracking.appearance import Scene, colours
+from dscnn_tf.prediction.tracking.matching import match
+from dscnn_tf.prediction.tracking.sides import Sides
 from dscnn_tf.prediction.tracking.smoothing import Smoother
 from dscnn_tf.prediction.tracking.track import Track
 from dscnn_tf.settings import Settings, setting
@@ -24,9 +26,9 @@ if TYPE_CHECKING:
     from dscnn_tf.prediction.predictor import Predictor
 
 _STILL = 8  # The detector's interval is this many times longer while nothing changes.
+_SEARCHES = 4  # Someone lost is sought this many times as often, for as many runs in a row.
 _LEEWAY = 0.15  # How far beyond their expected box, in body lengths, a person is sought in the next frame.
-_COLOUR_WEIGHT = 1.5  # What a complete change of colours counts for, in body lengths of distance.
-_NO_MATCH = 1.2  # The distance, so counted, from which a detection is of someone else.
+_ROUNDING = 1e-6  # Of frames' times, in seconds.
 _SAME_POSE = 0.05  # The median distance between joints, in body lengths, of two poses of one person.
 
 
@@ -41,6 +43,10 @@ class TrackSettings(Settings):
         True, "Detect people in video at 480 px, not 800: faster, but misses small ones."
     )
     forget_after: float = setting(1.5, "Seconds for which a person out of sight keeps their track.", low=0)
+    subjects: int = setting(
+        0, "The most subjects in a closed arena, who keep their numbers throughout; 0 for no limit.", low=0
+    )
+    keep_sides: bool = setting(True, "Use earlier frames to keep each track's left and right.")
     smooth: bool = setting(False, "Smooth each track's joints over time.")
 
 
@@ -53,7 +59,6 @@ class Tracker:
         boxes: Body patches (N, 4) for every frame. Each is one track throughout, as is the whole frame for a
             predictor without a detector.
         detections: The same, for tight boxes.
-        first_track: The number that the first new track gets.
     """
 
     def __init__(
@@ -63,13 +68,14 @@ class Tracker:
         boxes: ArrayLike | None = None,
         *,
         detections: ArrayLike | None = None,
-        first_track: int = 1,
     ) -> None:
         self._predictor, self._settings = predictor, settings or TrackSettings()
         self._boxes, self._detections = boxes, detections
         self._tracks: list[Track] = []
-        self._next = first_track
-        self._smoothers: dict[int | None, Smoother] = {}
+        self._next = 1
+        self._spare = float(_SEARCHES)  # Runs of the detector that may be spent on seeking someone lost.
+        self._sides: dict[int, Sides] = {}
+        self._smoothers: dict[int, Smoother] = {}
         self._scene: Scene | None = None  # At the detector's last run.
         self._detected = self._time = -math.inf
 
@@ -89,62 +95,116 @@ class Tracker:
             self._time <= time < math.inf,
             f"time={time}: must be in seconds, and no earlier than the last frame's.",
         )
-        predictor, image, self._time = self._predictor, as_pixels(image), time
-        fixed = self._boxes is not None or self._detections is not None
+        if interval := self._settings.detect_every:
+            self._spare = min(self._spare + (time - self._time) / interval, _SEARCHES)
+        self._time = time
+        found = self._identify(as_pixels(image), time, boxes, detections)
+        known = {*found, *(track.number for track in self._tracks)}
+        for filters in (self._sides, self._smoothers):
+            for number in filters.keys() - known:
+                del filters[number]
+        return [
+            self._predictor.pose(self._steady(number, pose, time), number) for number, pose in found.items()
+        ]
+
+    def _identify(
+        self, image: Image, time: float, boxes: ArrayLike | None, detections: ArrayLike | None
+    ) -> dict[int, Candidate]:
+        """The frame's poses, by the numbers of their tracks."""
+        predictor, fixed = self._predictor, self._boxes is not None or self._detections is not None
         if boxes is not None or detections is not None:
             require(not fixed, "pass boxes or detections, not both.")
-            found = predictor.candidates(image, boxes, detections)
+            found = self._given(image, boxes, detections)
             tracks = self._assign(found, np.ones(len(found), bool), image, time)
-            poses = [predictor.pose(track.pose, track.number) for track in tracks]
         elif fixed or predictor.detector is None:
-            found = predictor.candidates(image, self._boxes, self._detections)
-            poses = [predictor.pose(each, number) for number, each in enumerate(found, 1)]
+            return dict(enumerate(self._given(image, self._boxes, self._detections), 1))
         else:
-            if self._due(image, time):
-                self._detect(predictor.detector, image, time)
-            else:
+            if not (due := self._due(image, time)):
                 self._follow(image, time)
-            poses = [predictor.pose(track.pose, track.number) for track in self._tracks if not track.lost]
-        return self._smoothed(poses, time) if self._settings.smooth else poses
+            if due or self._seeks(time):
+                self._detect(predictor.detector, image, time)
+            tracks = [track for track in self._tracks if not track.lost]
+        return {track.number: track.pose for track in tracks}
+
+    def _given(self, image: Image, boxes: ArrayLike | None, detections: ArrayLike | None) -> list[Candidate]:
+        found, most = self._predictor.candidates(image, boxes, detections), self._settings.subjects
+        require(
+            not 0 < most < len(found),
+            f"--subjects={most}: a frame is given {len(found)} boxes. Give no more than that.",
+        )
+        return found
+
+    def _steady(self, number: int, pose: Candidate, time: float) -> Candidate:
+        if self._settings.keep_sides:
+            if number in self._sides:
+                pose = self._sides[number](pose, time)
+            else:
+                self._sides[number] = Sides(self._predictor.model.info.skeleton, pose, time)
+        if self._settings.smooth:
+            smoother = self._smoothers.setdefault(number, Smoother(pose.joints, time))
+            length = max(float(sizes(bounds(pose.joints)).max()), 1.0)
+            pose = dataclasses.replace(pose, joints=smoother(pose.joints, length, time))
+        return pose
 
     def _due(self, image: Image, time: float) -> bool:
-        waited = time - self._detected + 1e-6  # Frame times are rounded.
+        waited = time - self._detected + _ROUNDING
         if self._scene is None or waited >= _STILL * self._settings.detect_every:
             return True
         return waited >= self._settings.detect_every and (
-            any(track.lost and track.seen >= self._detected for track in self._tracks)
+            any(track.seen >= self._detected and (track.lost or track.reshaped) for track in self._tracks)
             or self._scene.changed(image)
         )
 
+    def _seeks(self, time: float) -> bool:
+        """Whether to spend a spare run of the detector on someone who was just lost within the frame."""
+        interval = self._settings.detect_every
+        missed = any(
+            track.lost and not track.at_edge and time - track.seen <= interval for track in self._tracks
+        )
+        seeks = missed and self._spare >= 1 and time - self._detected + _ROUNDING >= interval / _SEARCHES
+        self._spare -= seeks
+        return seeks
+
     def _detect(self, detector: Detector, image: Image, time: float) -> None:
         model = self._predictor.model
-        found = in_detections(model, image, *detector(image, self._settings.quick_detector))
-        sure = np.array([each.confidence >= self._predictor.min_score for each in found], bool)
-        kept = sorted(pose_nms(found, model.info.skeleton, sure + np.array([each.score for each in found])))
+        boxes, confidences = detector(image, self._settings.quick_detector)
+        wanted = (confidences >= self._predictor.min_score) | bool(self._tracks)
+        found = in_detections(model, image, boxes[wanted], confidences[wanted])
+        sure = confidences[wanted] >= self._predictor.min_score
+        kept = pose_nms(found, model.info.skeleton, sure + np.array([each.score for each in found]))
         tracks = self._assign([found[index] for index in kept], sure[kept], image, time)
         self._scene = Scene(image, [track.pose.box for track in tracks])
 
     def _assign(self, found: list[Candidate], sure: Array, image: Image, time: float) -> list[Track]:
         """Gives each detection to its track. Only a confident one starts a track, but any can keep one."""
-        patience = self._settings.forget_after
+        most, patience = self._settings.subjects, self._settings.forget_after
         self._tracks = [
             track
             for track in self._tracks
-            if track.seen >= self._detected or time - track.seen <= patience  # Each gets one more look.
+            if most
+            or track.seen >= self._detected
+            or time - track.seen <= patience  # Each gets one more look.
         ]
-        boxes = np.array([each.box for each in found]).reshape(-1, 4)
-        owners = _match(self._tracks, image, boxes, np.flatnonzero(sure), time)
-        left = [track for track in self._tracks if track not in owners.values()]
-        owners |= _match(left, image, boxes, np.flatnonzero(~sure), time)
-        for track in self._tracks:
-            track.lost = True
-        for index, pose in enumerate(found):
-            if index in owners:
-                owners[index].anchor(image, pose, time)
-            elif sure[index]:
-                owners[index] = Track(self._next, image, pose, time)
+        boxes, owners = np.array([each.box for each in found]), dict[int, Track]()
+
+        def claim(wanted: Array, gated: bool = True) -> None:
+            tracks = [track for track in self._tracks if track not in owners.values()]
+            free = [index for index in range(len(found)) if wanted[index] and index not in owners]
+            owners.update({free[row]: track for row, track in match(tracks, image, boxes[free], time, gated)})
+
+        claim(sure)
+        claim(~sure)
+        for index in np.flatnonzero(sure).tolist():
+            if index not in owners and not 0 < most <= len(self._tracks):
+                owners[index] = Track(self._next, image, found[index], time)
                 self._tracks.append(owners[index])
                 self._next += 1
+        if most:  # Nobody can be new, so whoever is left over is one of the lost, however far away.
+            claim(sure, gated=False)
+        for track in self._tracks:
+            track.lost = True
+        for index, track in owners.items():
+            track.anchor(image, found[index], time)
         self._detected = time
         return [owners[index] for index in sorted(owners)]
 
@@ -161,27 +221,3 @@ class Tracker:
             if not any(track.lost for track in pair) and apart < _SAME_POSE * sizes(first.box).max():
                 look = colours(image, first.box)
                 max(pair, key=lambda track: track.mismatch(first.box, look, time)[1]).lost = True
-
-    def _smoothed(self, poses: list[Pose], time: float) -> list[Pose]:
-        self._smoothers = {
-            pose.track: self._smoothers.get(pose.track) or Smoother(pose.joints, time) for pose in poses
-        }
-        lengths = [max(float(sizes(bounds(pose.joints)).max()), 1.0) for pose in poses]
-        return [
-            dataclasses.replace(pose, joints=self._smoothers[pose.track](pose.joints, length, time))
-            for pose, length in zip(poses, lengths, strict=True)
-        ]
-
-
-def _match(tracks: list[Track], image: Image, boxes: Array, among: Array, time: float) -> dict[int, Track]:
-    """The track of each box, `among` these indices, that has one: the pairing of least total mismatch."""
-    from scipy.optimize import linear_sum_assignment  # Slow to import, and photos never need it.
-
-    costs = np.zeros((len(among), len(tracks)))
-    for row, box in enumerate(boxes[among]):
-        look = colours(image, box)
-        for column, track in enumerate(tracks):
-            distance, colour = track.mismatch(box, look, time)
-            costs[row, column] = min(distance + _COLOUR_WEIGHT * colour, _NO_MATCH)
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(among[row]): tracks[column] for row, column in pairs if costs[row, column] < _NO_MATCH}

@@ -1,0 +1,120 @@
+"""A figure 100 px tall, and a model that errs about it in known ways."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dscnn_tf.prediction.tracking.sides import Sides, limb_members
+from dscnn_tf.skeleton import COCO, LSP, Skeleton
+from tests.prediction.fakes import candidate
+
+PARTS = {"shoulder": (12, 18), "elbow": (16, 35), "wrist": (18, 50), "hip": (8, 50), "knee": (9, 73)}
+PARTS |= {"ankle": (10, 96), "eye": (2, 6), "ear": (5, 7)}
+FRONT = np.array([PARTS.get(name.partition("_")[2], (0, 8)) for name in COCO.joints], float)
+FRONT[[name.startswith("right") for name in COCO.joints], 0] *= -1
+BOX, SURE, MIRROR = [-25, 0, 25, 100], np.full(len(COCO), 0.8), COCO.mirrored()
+RATES = pytest.mark.parametrize("rate", [15, 30, 60])
+
+
+def named(*words):
+    return np.array([any(word in name for word in words) for name in COCO.joints])
+
+
+LEGS = named("hip", "knee", "ankle")
+
+
+def seen(joints, exchanged=False, doubt=0.0):
+    """The pose as a model reads it: with these joints' sides exchanged, and `doubt` for the other reading."""
+    order = np.where(exchanged, MIRROR, np.arange(len(COCO)))
+    return candidate(joints[order], SURE - doubt, BOX, joints[MIRROR[order]], doubt)
+
+
+def steadied(frames, rate, skeleton=COCO):
+    sides = Sides(skeleton, frames[0], 0)
+    later = [sides(frame, index / rate).joints for index, frame in enumerate(frames[1:], 1)]
+    return np.array([frames[0].joints, *later])
+
+
+def walking(time):
+    """From the side, with each limb swinging past its partner twice a second."""
+    swing = np.sin(2 * np.pi * time + 1) * np.sign(FRONT[:, 0])
+    reach = 12 * named("knee") + 24 * named("ankle") - 8 * named("elbow") - 16 * named("wrist")
+    return np.column_stack([80 * time + swing * reach, FRONT[:, 1]])
+
+
+@RATES
+@pytest.mark.parametrize("exchanged", [True, LEGS, named("ankle"), named("knee", "ankle"), named("wrist")])
+def test_a_moment_of_doubt_swaps_nothing(rate, exchanged):
+    frames = [seen(FRONT)] * rate + [seen(FRONT, exchanged, 0.2)] * (rate // 10) + [seen(FRONT)] * 3
+    assert np.abs(steadied(frames, rate) - FRONT).max() < 0.5
+
+
+def test_one_frame_that_is_sure_and_wrong_swaps_nothing():
+    assert np.abs(steadied([seen(FRONT)] * 9 + [seen(FRONT, True), seen(FRONT)], 30) - FRONT).max() < 0.5
+
+
+@RATES
+def test_a_wrong_first_frame_is_soon_put_right(rate):
+    joints = steadied([seen(FRONT, True)] + [seen(FRONT, doubt=0.1)] * rate, rate)
+    assert np.abs(joints[rate // 4 :] - FRONT).max() < 0.5
+
+
+@RATES
+def test_lasting_evidence_overturns_a_long_history(rate):
+    joints = steadied([seen(FRONT, True)] * 3 * rate + [seen(FRONT)] * rate, rate)
+    assert np.abs(joints[-rate // 4 :] - FRONT).max() < 0.5
+
+
+@RATES
+@pytest.mark.parametrize("seconds", [0.4, 2])
+def test_someone_who_turns_round_is_followed(rate, seconds):
+    turns = np.pi * np.clip(np.arange(-0.5, seconds + 0.3, 1 / rate) / seconds, 0, 1)
+    truth = np.array([FRONT * [np.cos(turn), 1] for turn in turns])
+    assert np.abs(steadied([seen(joints, doubt=0.1) for joints in truth], rate) - truth).max() < 3
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 1000), st.sampled_from([25, 30, 60]))
+def test_a_walker_keeps_their_legs_though_a_fifth_of_the_frames_swap_them(seed, rate):
+    random = np.random.default_rng(seed)
+    truth = np.array([walking(time) for time in np.arange(2 * rate) / rate])
+    noisy, wrong = truth + random.normal(0, 0.7, truth.shape), random.random(len(truth)) < 0.2
+    wrong[0] = False
+    frames = [seen(joints, LEGS & swap, 0.25) for joints, swap in zip(noisy, wrong, strict=True)]
+    assert np.abs(steadied(frames, rate) - truth)[:, LEGS].max() < 10
+
+
+@RATES
+def test_a_stray_joint_takes_its_rival_place_but_not_for_long(rate):
+    moved = FRONT + np.outer(named("left_wrist"), [14, -20])
+    frames = [seen(FRONT)] * rate + [candidate(moved, SURE - 0.3, BOX, FRONT, 0.4)] * rate
+    joints = steadied(frames, rate)
+    assert np.abs(joints[: rate + rate // 10] - FRONT).max() < 0.5
+    assert np.abs(joints[-rate // 2 :] - moved).max() < 0.5
+
+
+def test_hands_that_clap_do_not_pass_through_each_other():
+    spread = np.abs(np.sin(np.arange(1, 40) / 30 * 2 * np.pi))
+    truth = np.array([FRONT * np.where(named("wrist")[:, None], [1.5 * each, 1], 1) for each in spread])
+    assert np.abs(steadied([seen(joints) for joints in truth], 30) - truth).max() < 0.5
+
+
+def test_frames_far_apart_are_each_taken_as_they_are():
+    frames = [seen(FRONT), seen(FRONT, True), seen(FRONT)]
+    assert (steadied(frames, 0.5) == [frame.joints for frame in frames]).all()
+
+
+@pytest.mark.parametrize(
+    ("skeleton", "sizes"),
+    [
+        (COCO, [4, 6, 6]),
+        (LSP, [6, 6]),
+        (Skeleton(("a", "b", "c"), (), ((0, 2),)), [2]),
+        (Skeleton(("a",)), []),
+    ],
+)
+def test_any_skeleton_is_steadied_by_its_own_pairs(skeleton, sizes):
+    assert limb_members(skeleton).sum(axis=-1).tolist() == sizes
+    frame = candidate(FRONT[-len(skeleton) :], SURE[: len(skeleton)], BOX)
+    assert (steadied([frame] * 3, 30, skeleton) == frame.joints).all()
