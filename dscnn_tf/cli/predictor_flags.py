@@ -12,7 +12,7 @@ def define_predictor(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "detector",
         "auto",
-        "auto for the default detector; detr; a folder with DETR's weights; "
+        "auto for the default detector; detr; DETR's weights in a folder or a hub repository; "
         "or none to take each whole image as one person.",
         flag_values=values,
     )

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-import PIL.ImageOps
 from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image, sizes
-from dscnn_tf.media.images import decode_image, read_image
+from dscnn_tf.media.images import decode_image, from_pil, read_image
 
 ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | PIL.Image.Image | Array
 
@@ -25,7 +24,7 @@ def as_pixels(image: ImageLike, bgr: bool = False) -> Image:
     if isinstance(image, bytes | bytearray | memoryview):
         return decode_image(bytes(image), "image")
     if isinstance(image, PIL.Image.Image):
-        return np.asarray(PIL.ImageOps.exif_transpose(image).convert("RGB"))
+        return from_pil(image)
     pixels = np.asarray(image)
     given = f"{pixels.dtype} {pixels.shape}" if pixels.ndim else type(image).__name__
     require(

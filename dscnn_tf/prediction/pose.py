@@ -25,7 +25,7 @@ class Pose:
     scores: Array  # (L,), from 0 to 1.
     box: Array  # (4,)
     score: float  # From 0 to 1. It ranks whole poses.
-    skeleton: Skeleton = field(default=Skeleton(()), repr=False)
+    skeleton: Skeleton = field(repr=False)
     track: int | None = None  # In a video, the same number for the same subject.
 
     def __getitem__(self, name: str) -> Joint:

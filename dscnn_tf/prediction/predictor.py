@@ -4,16 +4,14 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import require
-from dscnn_tf.geometry import Array, Image
+from dscnn_tf.geometry import Image
 from dscnn_tf.names import find_joints
 from dscnn_tf.prediction.candidates import Candidate, in_detections, in_patches, in_whole_image, pose_nms
 from dscnn_tf.prediction.detection.detector import DetectorLike, OwnDetector, as_detector
 from dscnn_tf.prediction.inputs import ImageLike, as_pixels, checked_boxes, checked_detections
-from dscnn_tf.prediction.inputs import parse_boxes as parse_boxes
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.results import Result
 from dscnn_tf.prediction.stream import FrameBoxes, Frames, stream
@@ -147,6 +145,3 @@ class Predictor:
         """A candidate as it is reported, with the chosen joints."""
         joints, scores = found.joints[self._chosen], found.scores[self._chosen]
         return Pose(joints, scores, found.box, found.score, self.skeleton, track)
-
-    def detected(self, image: Image, boxes: Array, confidences: Array) -> list[Pose]:
-        return self(image, detections=np.column_stack([boxes, confidences]))

@@ -1,6 +1,5 @@
 """What is reported for one photo or frame: an object for JSON, and a picture."""
 
-import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,13 +28,8 @@ class Result:
             "source": self.source,
             **({} if self.frame is None else {"frame": self.frame}),
             **({} if self.time is None else {"time": round(self.time, 6)}),
-            "people": [
-                dataclasses.replace(pose, skeleton=self.skeleton).to_dict(angles) for pose in self.poses
-            ],
+            "people": [pose.to_dict(angles) for pose in self.poses],
         }
-
-    def drawn_on(self, image: Image) -> Image:
-        return draw(image, self.poses)
 
 
 def draw(image: ImageLike, poses: Iterable[Pose] | Pose, bgr: bool = False) -> Image:

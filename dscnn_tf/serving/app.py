@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from dscnn_tf import __version__
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image
-from dscnn_tf.media.drawing import VISIBLE, _joint_colours
+from dscnn_tf.media.drawing import VISIBLE, joint_colours
 from dscnn_tf.media.images import TooManyPixels, check_header, decode_image
 from dscnn_tf.prediction.inputs import parse_boxes
 from dscnn_tf.prediction.predictor import Predictor
@@ -132,7 +132,7 @@ def create_app(
             version=__version__,
             joints=list(joints),
             limbs=[(joints[a], joints[b]) for a, b in predictor.skeleton.limbs],
-            colours=dict(zip(joints, _joint_colours(predictor.skeleton), strict=True)),
+            colours=dict(zip(joints, joint_colours(predictor.skeleton), strict=True)),
             visible_score=VISIBLE,
             max_bytes=limits.max_bytes,
             max_pixels=limits.max_pixels,
