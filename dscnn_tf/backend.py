@@ -1,7 +1,9 @@
 """Starting TensorFlow without its chatter."""
 
 import contextlib
+import ctypes
 import os
+import platform
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -37,3 +39,11 @@ def start_tensorflow() -> None:
 
         tf.get_logger().setLevel("ERROR")
         tf.config.list_physical_devices()
+
+
+def keep_freed_memory() -> None:
+    """Stops glibc from returning each step's tensors to the system, which clears them for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, most_mappings, most_arenas = -1, -4, -8  # mallopt's numbers for them.
+        for option, value in ((trim_threshold, 2**31 - 1), (most_mappings, 0), (most_arenas, 1)):
+            ctypes.CDLL(None).mallopt(option, value)

@@ -3,7 +3,7 @@
 Points are (x, y) and boxes (x0, y0, x1, y1), in continuous pixels of the image as a viewer shows it: the
 first pixel covers [0, 1) x [0, 1). NaN marks a joint without a label.
 
-Shapes everywhere: N people, B people in a batch, L joints, K windows or patches, S a crop's side.
+Shapes everywhere: N people, B people in a batch, L joints, K windows or patches, H x W a crop.
 """
 
 from typing import Any
@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
+Size = tuple[int, int]  # Width and height, in pixels.
 
 PADDING = (124, 116, 104)  # What a crop shows beyond its image: ImageNet's mean colour.
 FILL = 0.75  # The share of a body patch's side that the joints usually span, as in an LSP photo.
+JOINT_SPAN = 0.9  # The share of a tight box that the joints span: feet and hands reach further.
 
 
 def whole_image(image: Image) -> Array:
@@ -38,9 +40,15 @@ def squares(centre: Array, side: Array | float) -> Array:
     return np.concatenate([centre - half, centre + half], axis=-1).astype(np.float32)
 
 
+def fitted(boxes: Array, aspect: float = 1.0, scale: float = 1.0) -> Array:
+    """Boxes extended about their centres to that width over height (section 4), then scaled."""
+    shape = np.array([aspect, 1])
+    half = (sizes(boxes) / shape).max(axis=-1, keepdims=True) * shape * scale / 2
+    return np.concatenate([centres(boxes) - half, centres(boxes) + half], axis=-1).astype(np.float32)
+
+
 def squared(boxes: Array, scale: float = 1.0) -> Array:
-    """Boxes with the short side extended to the long one, about their centres (section 4), then scaled."""
-    return squares(centres(boxes), sizes(boxes).max(axis=-1) * scale)
+    return fitted(boxes, 1, scale)
 
 
 def grown(box: Array, margin: float) -> Array:
@@ -58,10 +66,22 @@ def bounds(joints: Array) -> Array:
     return np.concatenate([np.fmin.reduce(joints, axis=-2), np.fmax.reduce(joints, axis=-2)], axis=-1)
 
 
-def body_patch(joints: Array) -> Array:
-    """The square that frames these joints as training usually does, (..., 4)."""
+def tight_box(joints: Array) -> Array:
+    """The box that a detector would give a subject with these joints, (..., 4)."""
     box = bounds(joints)
-    return squares(centres(box), np.maximum(sizes(box).max(axis=-1) / FILL, 1.0))
+    span = sizes(box).max(axis=-1, keepdims=True)
+    margin = (np.maximum(span, FILL) / JOINT_SPAN - span) / 2  # Even one joint's body patch is a pixel wide.
+    return box + margin * np.array([-1, -1, 1, 1])
+
+
+def patch_around(boxes: Array, aspect: float = 1.0) -> Array:
+    """The body patches that frame tight boxes (..., 4) as training usually does."""
+    return fitted(boxes, aspect, JOINT_SPAN / FILL)
+
+
+def body_patch(joints: Array, aspect: float = 1.0) -> Array:
+    """The body patch that frames these joints as training usually does, (..., 4)."""
+    return patch_around(tight_box(joints), aspect)
 
 
 def to_patch_frame(joints: Array, patches: Array) -> Array:

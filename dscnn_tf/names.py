@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 Pair = tuple[int, int]
 
@@ -24,7 +24,6 @@ _JOINED_SIDE = (
 )
 _MIDLINE = re.compile("tail|spine|back|body|neck|mid|cent|head|thorax|abdomen")
 _ANIMAL = re.compile("tail|paw|hoof|snout|wing|beak|withers")
-_PEOPLE = {"person", "persons", "people", "human", "pedestrian"}
 
 
 def canonical(name: str) -> str:
@@ -77,12 +76,6 @@ def is_human(names: Sequence[str]) -> bool:
     known = {canonical(name).partition("_")[2] for name in names}
     limbs = "shoulder" in known and bool(known & {"wrist", "ankle"})
     return limbs and not any(_ANIMAL.search(name.lower()) for name in names)
-
-
-def means_people(categories: Iterable[str]) -> bool:
-    """Whether all these categories or classes are names for people."""
-    named = [category.strip().lower() in _PEOPLE for category in categories]
-    return bool(named) and all(named)
 
 
 def default_names(count: int, people: bool) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ JOINTS = ("snout", "belly", "tail")
 COLOURS = ((255, 0, 0), (0, 255, 0), (0, 0, 255))
 TINY = (
     *("--start=random", "--backbone=resnet18", "--stages=2", "--crop_size=64", "--shared_blocks=0"),
-    *("--attention=1", "--dense_width=32", "--windows=48", "--stride=4", "--colour=0", "--batch_size=8"),
+    *("--attention=1", "--dense_width=32", "--colour=0", "--batch_size=8"),
 )
 
 

@@ -23,7 +23,7 @@ def test_a_body_patch_frames_the_labelled_joints():
     joints = np.array([[0, 0], [np.nan, np.nan], [10, 30]])
     assert geometry.bounds(joints).tolist() == [0, 0, 10, 30]
     assert geometry.sizes(geometry.body_patch(joints)) == pytest.approx(30 / geometry.FILL)
-    assert geometry.sizes(geometry.body_patch(joints[:1])).tolist() == [1, 1]
+    assert geometry.sizes(geometry.body_patch(joints[:1])) == pytest.approx(1)
 
 
 def test_a_patch_takes_the_class_of_the_joint_nearest_its_centre():

@@ -8,10 +8,10 @@ import pytest
 import tensorflow as tf
 
 from dscnn_tf import Predictor
-from dscnn_tf.export.info import find_model
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.media.images import read_image
 from dscnn_tf.skeleton import LSP
+from dscnn_tf.spec import find_model
 from tests.synthetic import dscnn
 
 

@@ -48,9 +48,9 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues, rest: list[str]) -> None:
     from dscnn_tf.evaluation.evaluate import Model, check_output, evaluate_files, evaluate_model
-    from dscnn_tf.export.info import find_model
     from dscnn_tf.labels.load import load_labels
     from dscnn_tf.provenance import training_photos
+    from dscnn_tf.spec import find_model
 
     data, output = required_path(values, "data"), required_path(values, "output")
     options = EvaluationOptions(**given(values, EvaluationOptions))

@@ -3,13 +3,15 @@
 The window and fusion flags default to the run's."""
 
 import dataclasses
+import sys
 from pathlib import Path
 
 from absl import flags
 
+from dscnn_tf import provenance
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.cli.options import define_settings, given, required_path
-from dscnn_tf.fusion.grid import FusionSettings
+from dscnn_tf.fusion.settings import FusionSettings
 
 
 def define(values: flags.FlagValues) -> None:
@@ -29,7 +31,8 @@ def define(values: flags.FlagValues) -> None:
     flags.DEFINE_float(
         "second_look",
         0,
-        "A person with a joint that scores no more than this is also read mirrored: 0 never, 1 always.",
+        "The flip test: a person with a joint that is no surer than this is also read mirrored. 0 is never, "
+        "and 1 always.",
         flag_values=values,
     )
     flags.DEFINE_bool("overwrite", False, "Replace an earlier model in that folder.", flag_values=values)
@@ -46,7 +49,12 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
     trained, checkpoint = Run.read(folder), Checkpoint.read(folder)
     trained = dataclasses.replace(trained, recipe=trained.recipe.but(**given(values, FusionSettings)))
     records = Path(values.records).expanduser() if values.records else (folder / trained.records).resolve()
-    moved = export(trained, checkpoint, output, values.format, records, values.overwrite, values.second_look)
+    if trained.recipe.network.softmax == "windows" and (values["k"].present or values["lambda_h"].present):
+        print(f"dscnn: {folder} fuses by a vote, so --k and --lambda_h change nothing.", file=sys.stderr)
+    photos = provenance.training_photos(folder)
+    moved = export(
+        trained, checkpoint, output, values.format, records, values.overwrite, values.second_look, photos
+    )
     print(
         f"{output}: the network at step {checkpoint.step} of {trained.recipe.training.steps}. "
         f"Its outputs differ from the trained ones by {moved:.2%}."

@@ -6,7 +6,7 @@ from absl import flags
 
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.cli.options import define_settings, given, required_path
-from dscnn_tf.evaluation.options import InspectionOptions
+from dscnn_tf.inspection.options import InspectionOptions
 
 
 def define(values: flags.FlagValues) -> None:
@@ -22,6 +22,6 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
     records, output = required_path(values, "records"), required_path(values, "output")
     options = InspectionOptions(**given(values, InspectionOptions))
     start_tensorflow()
-    from dscnn_tf.evaluation.inspection import inspect
+    from dscnn_tf.inspection.report import inspect
 
     print(inspect(records, output, [Path(run).expanduser() for run in values.run], options))

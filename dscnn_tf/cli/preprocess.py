@@ -9,6 +9,7 @@ from absl import flags
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.cli.options import define_settings, given, required_path
 from dscnn_tf.errors import require
+from dscnn_tf.labels.framing import framing_note
 from dscnn_tf.labels.load import LabelOptions, load_labels
 from dscnn_tf.records.shards import RecordSettings
 
@@ -32,6 +33,8 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
     paths = [Path(path).expanduser() for path in values.data]
     options = LabelOptions(**given(values, LabelOptions))
     datasets = load_labels(paths, options)
+    for note in filter(None, map(framing_note, datasets if options.framing == "auto" else [])):
+        print(f"dscnn: {note}", file=sys.stderr)
 
     logging.disable(logging.WARNING)  # Beam warns of every cloud library that is absent.
     start_tensorflow()

@@ -4,7 +4,7 @@ The same command again resumes the run."""
 
 from absl import flags
 
-from dscnn_tf.backend import start_tensorflow
+from dscnn_tf.backend import keep_freed_memory, start_tensorflow
 from dscnn_tf.cli.options import define_settings, given, required_path
 from dscnn_tf.training.recipe import SETTINGS, ProcessSettings
 
@@ -18,6 +18,7 @@ def define(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues, _: list[str]) -> None:
     records, output = required_path(values, "records"), required_path(values, "output")
     settings = ProcessSettings(**given(values, ProcessSettings))
+    keep_freed_memory()
     start_tensorflow()
     from dscnn_tf.training.trainer import train
 

@@ -11,9 +11,9 @@ import numpy as np
 from dscnn_tf.evaluation.predictions import Predictions
 from dscnn_tf.evaluation.scores import CURVE_THRESHOLDS, THRESHOLD, Scores
 from dscnn_tf.evaluation.subset import Subset
-from dscnn_tf.geometry import Image, body_patch, squared
+from dscnn_tf.geometry import Image, body_patch, squared, to_patch_frame
 from dscnn_tf.labels.orientation import read_header
-from dscnn_tf.media.crops import patch_to_crop, transform, warp
+from dscnn_tf.media.crops import crop
 from dscnn_tf.media.drawing import draw_pose, sheet
 from dscnn_tf.media.images import read_image
 from dscnn_tf.metrics.pck import relative_errors
@@ -94,9 +94,9 @@ def worst_cases(predictions: Predictions, subset: Subset, rows: Sequence[int]) -
 def _pictures(predictions: Predictions, subset: Subset, row: int) -> list[Image]:
     """One person's crop with their labels, and with their prediction."""
     person = subset.people[row]
-    matrix = patch_to_crop(
-        squared(body_patch(person.joints) if person.box is None else person.box, 1.1), _SIDE
-    )
-    crop = warp(read_image(person.image), matrix, _SIDE)
+    patch = squared(body_patch(person.joints) if person.box is None else person.box, 1.1)
+    pixels = crop(read_image(person.image), patch, (_SIDE, _SIDE))
     poses = (person.joints, predictions.joints[row])
-    return [draw_pose(crop, subset.skeleton, transform(joints, matrix)) for joints in poses]
+    return [
+        draw_pose(pixels, subset.skeleton, (to_patch_frame(joints, patch) + 0.5) * _SIDE) for joints in poses
+    ]

@@ -1,46 +1,37 @@
 """From a run to an exported model, which is checked against the trained network before it appears."""
 
 import itertools
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import cv2
 import numpy as np
-import scipy.special
 import tensorflow as tf
-from ai_edge_litert.interpreter import Interpreter
 
+from dscnn_tf import provenance
 from dscnn_tf.artifacts import new_folder
 from dscnn_tf.backend import quiet
 from dscnn_tf.errors import require
 from dscnn_tf.export.graph import pose_module
-from dscnn_tf.export.info import LITERT_FILE, MODEL, ModelInfo
 from dscnn_tf.export.litert import to_litert
-from dscnn_tf.export.savedmodel import open_savedmodel, write_savedmodel
-from dscnn_tf.fusion.fuse import fuse
-from dscnn_tf.fusion.mirror import SecondLook
-from dscnn_tf.geometry import Array
+from dscnn_tf.geometry import Array, whole_image
+from dscnn_tf.media.crops import crop
 from dscnn_tf.networks.weights import Weights, set_weights
 from dscnn_tf.records.manifest import open_records
 from dscnn_tf.records.reader import read_examples
+from dscnn_tf.runtimes import litert, load_runtime
+from dscnn_tf.runtimes.savedmodel import open_savedmodel
+from dscnn_tf.spec import MODEL, ModelSpec, refinements_for
 from dscnn_tf.training.runs import Checkpoint, Run
 from dscnn_tf.training.validation import People
+from dscnn_tf.voting import likelihoods
 
-_CALIBRATION = 128  # People.
-_FILES = (MODEL.file, LITERT_FILE, "saved_model.pb", "fingerprint.pb", "variables/variables.*")
-_TOLERANCE = {"savedmodel": 0.02, "litert": 0.1}
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What a written model says of some crops, in some of its windows. Joints need all the windows."""
-
-    crops: Array
-    windows: slice
-    logits: Array
-    offsets: Array
-    joints: Array | None = None  # In units of the crop's side.
-    mirror: SecondLook | None = None  # If the joints are of one person, whose two looks are the crops.
+_CALIBRATION, _CHECKED = 128, 8  # People.
+_PAPER_CHUNK = 32  # Windows.
+_FILES = (
+    *(MODEL.file, f"assets/{provenance.FILE}", litert.FILE),
+    *("saved_model.pb", "fingerprint.pb", "variables/variables.*"),
+)
+_TOLERANCE, _INT8_TOLERANCE = 0.02, 0.1
 
 
 def export(
@@ -51,84 +42,107 @@ def export(
     records: Path,
     overwrite: bool = False,
     second_look: float = 0,
+    photos: frozenset[str] | None = None,
 ) -> float:
-    """Writes the model, and returns how far it strays from the network. Only LiteRT reads the `records`."""
-    info = ModelInfo(form, run.subject, run.recipe, checkpoint.step, second_look)
-    require(
-        form == "savedmodel" or run.recipe.network.architecture == "fast",
-        "--format=litert: takes only the `fast` network. Export `paper` as a SavedModel.",
-    )
-    if second_look:
-        require(run.recipe.network.architecture == "fast", "--second_look: takes only the `fast` network.")
-        require(
-            run.recipe.pairs.mirror and info.skeleton.flip_pairs,
-            "--second_look: the run never saw a mirrored subject. It needs flip pairs and --mirror.",
-        )
+    """Writes the model, and returns how far it strays from the network.
+
+    Only LiteRT reads the `records`. `photos` are the digests of those that trained the run, if known.
+    """
+    spec, weights = _spec(run, form, second_look), checkpoint.result
     with new_folder(output, _FILES, overwrite) as folder:
-        if form == "savedmodel":
-            answer = _savedmodel(info, checkpoint.weights, folder)
+        if form == "litert":
+            crops = _calibration_crops(spec, records)
+            (folder / litert.FILE).write_bytes(to_litert(run, weights, crops))
         else:
-            answer = _litert(info, checkpoint.weights, folder, records)
-        difference = _difference(run, checkpoint.weights, answer)
+            blotches = np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8)
+            crops = crop(blotches, whole_image(blotches), spec.size)[None]
+            _write_savedmodel(run, spec, weights, folder)
+        difference = _difference(run, spec, weights, folder, crops[:_CHECKED])
         require(
-            difference <= _TOLERANCE[form],
+            difference <= (_INT8_TOLERANCE if form == "litert" else _TOLERANCE),
             f"{output}: not written, since it differs from the trained network by {difference:.0%}.",
         )
-        info.write(folder)
+        spec.write(folder, _provenance(run, checkpoint.step))
+        if photos is not None:
+            provenance.write_training_photos(folder / "assets", photos)
     return difference
 
 
-def _difference(run: Run, weights: Weights, answer: Answer) -> float:
-    """The worst of the mean errors in likelihoods and offsets, at each joint's best window, and in fusion."""
-    network = run.network()
-    set_weights(network, weights)
-    windows = np.tile(run.grid().windows()[answer.windows], (len(answer.crops), 1, 1))
-    trained = network.predict_on_batch({"crop": answer.crops, "windows": windows})
-    expected, found = (scipy.special.softmax(x, -1)[..., 1:] for x in (trained["logits"], answer.logits))
-    best = np.maximum(expected, found).argmax(axis=1)[:, None]
-    errors = [
-        np.take_along_axis(error, best, axis=1).mean()
-        for error in (np.abs(found - expected), np.abs(answer.offsets - trained["offsets"]).max(axis=-1))
-    ]
-    if answer.joints is not None:  # The median, since rounding can tip a close choice between windows.
-        fused, scores = map(np.asarray, fuse(answer.logits, answer.offsets, run.grid(), run.recipe.fusion))
-        if answer.mirror:
-            fused = answer.mirror.merge((fused[:1], scores[:1]), (fused[1:], scores[1:]))[0]
-        errors.append(np.median(np.abs(answer.joints - fused)))
-    return float(np.max(errors))
-
-
-def _savedmodel(info: ModelInfo, weights: Weights, folder: Path) -> Answer:
-    write_savedmodel(*pose_module(info, weights), folder)
-    model = open_savedmodel(folder)
-    blotches = np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8)
-    scene = {"image": cv2.resize(blotches, (200, 200)), "boxes": tf.constant([[0.0, 0, 200, 200]])}
-    crops, chunk = model.signatures["crop"](**scene)["crops"], info.chunks // 3
-    if mirror := info.mirror():
-        crops = tf.concat([crops, crops[:, :, ::-1]], 0)
-    scored = model.signatures["score"](crops=crops, chunk=tf.constant(chunk))
-    joints = (
-        model.signatures["serving_default"](**scene)["joints"].numpy() / 200 if info.chunks == 1 else None
+def _spec(run: Run, form: str, second_look: float) -> ModelSpec:
+    subject, network, grid = run.subject, run.recipe.network, run.grid()
+    fast = network.architecture == "fast"
+    require(
+        fast or form == "savedmodel",
+        f"--format={form}: takes only the `fast` network. Export `paper` as a SavedModel.",
     )
-    windows = slice(chunk * info.chunk, (chunk + 1) * info.chunk)
-    return Answer(crops.numpy(), windows, scored["logits"].numpy(), scored["offsets"].numpy(), joints, mirror)
+    require(0 <= second_look <= 1, f"--second_look={second_look}: must be from 0 to 1.")
+    if second_look:
+        require(fast, "--second_look: takes only the `fast` network.")
+        require(
+            run.recipe.pairs.mirror and subject.skeleton.flip_pairs,
+            "--second_look: the run never saw a mirrored subject. It needs flip pairs and --mirror.",
+        )
+    return ModelSpec(
+        format=form,
+        skeleton=subject.skeleton,
+        framing=subject.framing,
+        refinements=refinements_for(subject.framing, subject.frame_share),
+        size=network.input_size,
+        grid=grid,
+        softmax=network.softmax,
+        reference=subject.reference_ratio,
+        chunk=len(grid.windows()) if fast else _PAPER_CHUNK,
+        second_look=second_look,
+        masked=subject.framing == "person" and run.recipe.pairs.boxed > 0,
+    )
 
 
-def _litert(info: ModelInfo, weights: Weights, folder: Path, records: Path) -> Answer:
+def _provenance(run: Run, step: int) -> dict[str, Any]:
+    recipe = run.recipe.flat()
+    for name in ("start", "imagenet"):  # A model is passed around; the folders it came from are private.
+        recipe[name] = Path(recipe[name]).name
+    return {"subject": run.subject.to_json(), "recipe": recipe, "step": step}
+
+
+def _write_savedmodel(run: Run, spec: ModelSpec, weights: Weights, folder: Path) -> None:
+    module, signatures = pose_module(run, spec, weights)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    with quiet():
+        tf.saved_model.save(module, str(folder), signatures, options)
+
+
+def _calibration_crops(spec: ModelSpec, records: Path) -> Array:
     require(
         records.is_dir(),
         f"{records}: no such folder. int8 is calibrated on the run's records: pass --records.",
     )
     manifest = open_records(records)
     require(
-        manifest.subject.skeleton.joints == info.skeleton.joints,
+        manifest.subject.skeleton.joints == spec.skeleton.joints,
         f"{records}: its skeleton is not the run's. Name the records that the run was trained on.",
     )
-    examples = itertools.islice(read_examples(records, manifest, "train"), _CALIBRATION)
-    crops = People.of(examples, info.recipe.network.crop_size).crops
-    (folder / LITERT_FILE).write_bytes(to_litert(info, weights, crops))
-    with quiet():
-        model = Interpreter(str(folder / LITERT_FILE)).get_signature_runner()
-        found = [model(crop=crop[None]) for crop in crops[:8]]
-    outputs = {name: np.concatenate([one[name] for one in found]) for name in found[0]}
-    return Answer(crops[:8], slice(None), outputs["logits"], outputs["offsets"], outputs["joints"])
+    return People.of(
+        itertools.islice(read_examples(records, manifest, "train"), _CALIBRATION), spec.size
+    ).crops
+
+
+def _difference(run: Run, spec: ModelSpec, weights: Weights, folder: Path, crops: Array) -> float:
+    """The worst of the mean errors in likelihoods and offsets, at each joint's best window, and in fusion."""
+    windows, errors = spec.grid.windows(), []
+    if spec.chunks == 1:
+        found = load_runtime(folder, spec)(crops)
+        fused = run.fuse(found["logits"], found["offsets"])[0]
+        errors.append(np.median(np.abs(found["joints"] - fused)))  # Rounding can tip a close choice.
+    else:  # All the windows would take minutes.
+        model, chunk = open_savedmodel(folder), spec.chunks // 3
+        scored = model.signatures["score"](crops=crops, chunk=np.int32(chunk))
+        found = {name: value.numpy() for name, value in scored.items()}
+        windows = windows[chunk * spec.chunk : (chunk + 1) * spec.chunk]
+    network = run.network()
+    set_weights(network, weights)
+    trained = network({"crop": crops, "windows": np.tile(windows, (len(crops), 1, 1))})
+    expected, got = (likelihoods(np.asarray(x["logits"]), spec.softmax) for x in (trained, found))
+    best = np.maximum(expected, got).argmax(axis=-1)[..., None]
+    moved = np.abs(found["offsets"] - trained["offsets"]).max(axis=-1).swapaxes(1, 2)
+    errors += [np.take_along_axis(error, best, axis=-1).mean() for error in (np.abs(got - expected), moved)]
+    return float(np.max(errors))

@@ -9,27 +9,24 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from dscnn_tf.backend import quiet
-from dscnn_tf.export.info import ModelInfo
-from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import Array
-from dscnn_tf.networks.build import build_network
 from dscnn_tf.networks.weights import Weights, fold, set_weights
+from dscnn_tf.training.runs import Run
 
 # Fusion compares likelihoods finely. Attention is quicker in float, for want of good int8 kernels.
 _FLOAT = re.compile(r"fusion|_attend|/detection|/localisation|StatefulPartitionedCall")
 
 
-def to_litert(info: ModelInfo, weights: Weights, crops: Array) -> bytes:
-    """The model, calibrated on crops (N, S, S, 3). It gives joints in units of the crop's side."""
-    grid = info.grid()
-    network = build_network(info.recipe.network, len(info.skeleton), folded=True, grid=grid)
+def to_litert(run: Run, weights: Weights, crops: Array) -> bytes:
+    """The model, calibrated on crops (N, H, W, 3). It gives joints in shares of the crop."""
+    network = run.network(folded=True, grid=run.grid())
     set_weights(network, fold(weights))
 
     @tf.function(input_signature=[tf.TensorSpec((1, *crops.shape[1:]), tf.uint8, "crop")], autograph=False)
     def pose(crop: tf.Tensor) -> dict[str, tf.Tensor]:
         outputs = network({"crop": crop})
         with tf.name_scope("fusion"):
-            joints, scores = fuse(outputs["logits"], outputs["offsets"], grid, info.recipe.fusion)
+            joints, scores = run.fuse(outputs["logits"], outputs["offsets"])
         return {
             "joints": joints,
             "scores": scores,

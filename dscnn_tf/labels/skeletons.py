@@ -12,7 +12,7 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import expecting, read_json, read_yaml
-from dscnn_tf.names import Pair, default_names, find_joints, is_human, match_joints
+from dscnn_tf.names import Pair, default_names, find_joints, match_joints
 from dscnn_tf.skeleton import BODY, Skeleton, skeleton_from_names
 
 _KEYS = ("joints", "limbs", "flip_pairs", "reference")
@@ -114,8 +114,7 @@ def _with_joints(dataset: Dataset, names: Sequence[str], file: Path) -> Dataset:
     skeleton = skeleton_from_names(names, kept(own.limbs))
     if not skeleton.flip_pairs and set(own.mirrored()[list(order)]) == set(order):
         skeleton = replace(skeleton, flip_pairs=kept(own.flip_pairs))
-    framing = "person" if is_human(names) else dataset.framing
-    return replace(_selected(dataset, order), skeleton=skeleton, framing=framing)
+    return replace(_selected(dataset, order), skeleton=skeleton)
 
 
 def _selected(dataset: Dataset, order: Sequence[int]) -> Dataset:

@@ -3,11 +3,11 @@
 import keras
 from keras import layers, ops
 
-from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.networks.backbones import ResNet
 from dscnn_tf.networks.layers import Attend, Convolutions, Positions, Tensor, heads, residual
-from dscnn_tf.networks.sampling import SampleGrid, SampleWindows
+from dscnn_tf.networks.sampling import ConvolvedDense, SampleGrid, SampleWindows
 from dscnn_tf.networks.settings import NetworkSettings
+from dscnn_tf.windows import Grid
 
 _SAMPLES = 3  # Along each side of a window.
 _PART_WIDTH, _BODY_WIDTH, _DEEP_WIDTH = 32, 64, 256
@@ -16,22 +16,27 @@ _PART_WIDTH, _BODY_WIDTH, _DEEP_WIDTH = 32, 64, 256
 def score_windows(
     crop: Tensor, windows: Tensor | Grid, settings: NetworkSettings, joints: int, convolve: Convolutions
 ) -> dict[str, Tensor]:
-    """The outputs for a standardised crop. `dense` (B, S/8, S/8, L) is for the auxiliary loss."""
-
-    def sampled(features: Tensor) -> Tensor:
-        if isinstance(windows, Grid):
-            return SampleGrid(_SAMPLES, windows)(features)
-        flat = layers.Reshape((-1, _SAMPLES**2 * features.shape[-1]))
-        return flat(SampleWindows(_SAMPLES)(features, windows))
+    """The outputs for a standardised crop. `dense` (B, H/8, W/8, L) is for the auxiliary loss."""
 
     def term(name: str, x: Tensor) -> Tensor:
         """F6 acts on a concatenation. As a sum of terms, each source keeps a scale of its own in int8."""
         return layers.Dense(settings.dense_width, name=f"f6_{name}")(x)
 
-    shared = _shared_layers(crop, settings, convolve)(crop)
+    def sampled_term(name: str, features: Tensor) -> Tensor:
+        if not isinstance(windows, Grid):
+            flat = layers.Reshape((-1, _SAMPLES**2 * features.shape[-1]))
+            return term(name, flat(SampleWindows(_SAMPLES)(features, windows)))
+        if ConvolvedDense.suits(windows, _SAMPLES, features):
+            return ConvolvedDense(_SAMPLES, settings.dense_width, name=f"f6_{name}")(features)
+        return term(name, SampleGrid(_SAMPLES, windows)(features))
+
+    zoomed = settings.part_zoom > 1
+    body = layers.AveragePooling2D(settings.part_zoom)(crop) if zoomed else crop
+    shared = _shared_layers(body, settings, convolve)(body)
     terms, outputs = [], {}
     if settings.sources != "body":
-        terms.append(term("part", sampled(_part_stem(shared, convolve)(shared))))
+        stem, source = (_sharp_part_stem, crop) if zoomed else (_part_stem, shared)
+        terms.append(sampled_term("part", stem(source, convolve)(source)))
     if settings.sources != "part":
         features, whole = _body_stem(shared, settings, convolve)(shared)
         if isinstance(windows, Grid):
@@ -39,8 +44,9 @@ def score_windows(
             place = _Place(settings.dense_width, windows_, name="f6_place")(whole)
         else:
             place = _Place(settings.dense_width, None, name="f6_place")(windows)
-        terms += [term("body", sampled(features)), place, term("whole", whole)]
-        outputs["dense"] = layers.Conv2D(joints, 1, dtype="float32", name="dense")(features)
+        terms += [sampled_term("body", features), place, term("whole", whole)]
+        if settings.softmax == "joints":
+            outputs["dense"] = layers.Conv2D(joints, 1, dtype="float32", name="dense")(features)
     return outputs | heads(layers.ReLU(name="f6")(sum(terms[1:], terms[0])), joints)
 
 
@@ -58,7 +64,7 @@ class _Place(layers.Layer):
 
 
 def _shared_layers(like: Tensor, settings: NetworkSettings, convolve: Convolutions) -> keras.Model:
-    """The frozen ImageNet layers that both stems would otherwise compute, to stride 4."""
+    """Frozen ImageNet layers, to stride 4. Both stems start with them, unless the part stem is zoomed."""
     crop = keras.Input(like.shape[1:], dtype=like.dtype)
     resnet = ResNet(settings.backbone, "shared", convolve)
     model = keras.Model(
@@ -73,6 +79,15 @@ def _part_stem(like: Tensor, convolve: Convolutions) -> keras.Model:
     shared = keras.Input(like.shape[1:], dtype=like.dtype)
     x = convolve(convolve(shared, "part_1", _PART_WIDTH), "part_2", _PART_WIDTH, 3)
     return keras.Model(shared, x, name="part_stem")
+
+
+def _sharp_part_stem(like: Tensor, convolve: Convolutions) -> keras.Model:
+    """Local appearance from the crop at twice the body stem's resolution, with the same cells at its end."""
+    crop = keras.Input(like.shape[1:], dtype=like.dtype)
+    x = convolve(crop, "sharp_1", _PART_WIDTH // 2, 4, stride=4)
+    x = convolve(convolve(x, "sharp_2", _PART_WIDTH, 3, stride=2), "sharp_3", _PART_WIDTH, 3)
+    x = convolve(x, "sharp_4", _BODY_WIDTH, 3, stride=2, gain=0.25)
+    return keras.Model(crop, x, name="part_stem")
 
 
 def _body_stem(like: Tensor, settings: NetworkSettings, convolve: Convolutions) -> keras.Model:

@@ -9,6 +9,8 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
+from dscnn_tf.networks.winograd import WinogradConv2D
+
 Tensor = Any
 EPSILON = 1e-5  # Of batch normalisation, as in the ImageNet weights.
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -52,11 +54,12 @@ class Convolutions:
         size: int = 1,
         stride: int = 1,
         relu: bool = True,
-        gain: int = 1,
+        gain: float = 1,
     ) -> Tensor:
-        if stride > 1 and size > 1:  # Keras pads a strided convolution on one side, PyTorch on both.
+        if 1 < stride < size:  # Keras pads a strided convolution on one side, PyTorch on both.
             x = layers.ZeroPadding2D(size // 2)(x)
-        convolution = functools.partial(layers.Conv2D, kernel_initializer="he_normal", use_bias=self.folded)
+        kind = layers.Conv2D if self.folded else WinogradConv2D
+        convolution = functools.partial(kind, kernel_initializer="he_normal", use_bias=self.folded)
         x = convolution(filters, size, stride, "same" if stride == 1 else "valid", name=name)(x)
         if not self.folded:
             x = (layers.BatchNormalization if self.synchronized else FusedNormalization)(

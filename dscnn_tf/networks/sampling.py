@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from keras import layers, ops
 
-from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.networks.layers import Tensor
+from dscnn_tf.windows import Grid
 
 
 def sample_weights(starts: Tensor, ends: Tensor, samples: int, cells: int, math: Any = ops) -> Tensor:
@@ -25,22 +25,22 @@ def sample_weights(starts: Tensor, ends: Tensor, samples: int, cells: int, math:
 
 
 class SampleWindows(layers.Layer):
-    """(B, K, n, n, C) samples of a map (B, H, H, C) in windows (B, K, 4), which keep their precision."""
+    """(B, K, n, n, C) samples of a map (B, H, W, C) in windows (B, K, 4), which keep their precision."""
 
     def __init__(self, samples: int, **kwargs: Any) -> None:
         super().__init__(autocast=False, **kwargs)
         self.samples = samples
 
     def call(self, features: Tensor, windows: Tensor) -> Tensor:
-        _, cells, _, channels = features.shape
+        _, height, width, channels = features.shape
         batch, n = ops.shape(features)[0], self.samples
         across, down = (
             ops.cast(sample_weights(windows[..., axis], windows[..., axis + 2], n, cells), self.compute_dtype)
-            for axis in (0, 1)
+            for axis, cells in enumerate((width, height))
         )
-        flat = ops.reshape(ops.cast(features, self.compute_dtype), (-1, cells, cells * channels))
-        rows = ops.matmul(ops.reshape(down, (batch, -1, cells)), flat)
-        return ops.einsum("bkxw,bkywc->bkyxc", across, ops.reshape(rows, (batch, -1, n, cells, channels)))
+        flat = ops.reshape(ops.cast(features, self.compute_dtype), (-1, height, width * channels))
+        rows = ops.matmul(ops.reshape(down, (batch, -1, height)), flat)
+        return ops.einsum("bkxw,bkywc->bkyxc", across, ops.reshape(rows, (batch, -1, n, width, channels)))
 
     def compute_output_shape(self, features_shape: Any, windows_shape: Any) -> Any:
         return (*windows_shape[:2], self.samples, self.samples, features_shape[-1])
@@ -54,15 +54,42 @@ class SampleGrid(layers.Layer):
         self.samples, self.grid = samples, grid
 
     def call(self, features: Tensor) -> Tensor:
-        _, cells, _, channels = features.shape
+        _, height, width, channels = features.shape
         n, parts = self.samples, []
         by_row = ops.transpose(features, (0, 1, 3, 2))
-        for spans in self.grid.spans():
-            count = len(spans)
-            matrix = (
-                sample_weights(spans[:, 0], spans[:, 1], n, cells, np).reshape(-1, cells).T.astype("float32")
+        for columns, rows in zip(self.grid.spans(0), self.grid.spans(1), strict=True):
+            across, down = (
+                ops.cast(sample_weights(*spans.T, n, cells, np).reshape(-1, cells).T, self.compute_dtype)
+                for spans, cells in ((columns, width), (rows, height))
             )
-            x = ops.matmul(ops.transpose(ops.matmul(by_row, matrix), (0, 3, 2, 1)), matrix)
-            x = ops.transpose(ops.reshape(x, (-1, count, n * channels, count, n)), (0, 3, 1, 4, 2))
-            parts.append(ops.reshape(x, (-1, count**2, n * n * channels)))
+            x = ops.matmul(ops.transpose(ops.matmul(by_row, across), (0, 3, 2, 1)), down)
+            x = ops.transpose(ops.reshape(x, (-1, len(columns), n * channels, len(rows), n)), (0, 3, 1, 4, 2))
+            parts.append(ops.reshape(x, (-1, len(rows) * len(columns), n * n * channels)))
         return ops.concatenate(parts, axis=1)
+
+
+class ConvolvedDense(layers.Dense):
+    """A dense layer on every n x n cells of a map (B, H, W, C), as (B, K, units). It needs no sampling."""
+
+    def __init__(self, samples: int, units: int, **kwargs: Any) -> None:
+        super().__init__(units, **kwargs)
+        self.samples = samples
+
+    @staticmethod
+    def suits(grid: Grid, samples: int, features: Tensor) -> bool:
+        """Whether those are the grid's windows."""
+        cell = 1 / features.shape[1]
+        return len(grid.sides) == 1 and np.allclose([*grid.sides, grid.stride], [samples * cell, cell])
+
+    def build(self, shape: Any) -> None:
+        super().build((self.samples**2 * shape[-1],))
+        self.input_spec = None
+
+    def call(self, features: Tensor) -> Tensor:
+        kernel = ops.reshape(self.kernel, (self.samples, self.samples, -1, self.units))
+        return ops.reshape(
+            ops.conv(features, kernel) + self.bias, (-1, *self.compute_output_shape(features.shape)[1:])
+        )
+
+    def compute_output_shape(self, shape: Any) -> Any:
+        return shape[0], (shape[1] - self.samples + 1) * (shape[2] - self.samples + 1), self.units

@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 
 from dscnn_tf.errors import require
-from dscnn_tf.fusion.grid import FusionSettings, Grid
+from dscnn_tf.fusion.settings import FusionSettings
+from dscnn_tf.geometry import Size
 from dscnn_tf.settings import Settings, setting
+from dscnn_tf.windows import Grid
 
 _LSP_SIDE = 170  # The median long side of an LSP photo, in pixels.
+_QUICK_WINDOW = (
+    24  # Pixels: three cells of the stems' features, so that scoring all windows is a convolution.
+)
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,17 @@ class NetworkSettings(Settings):
         "resnet34", "The stems' ImageNet network.", of=("resnet18", "resnet34", "resnet50", "alexnet")
     )
     stages: int = setting(3, "How many of a ResNet's four stages a stem has.", low=2, high=4)
-    crop_size: int = setting(160, "The side of a person's crop, in pixels.", low=32, high=1024)
+    crop_size: int = setting(160, "The height of a person's crop, in pixels.", low=32, high=1024)
+    crop_width: int = setting(0, "`fast`: the crop's width, in pixels; 0 for a square.", low=0, high=1024)
+    part_zoom: int = setting(
+        2, "`fast`: the part stem sees the crop at this many times the body stem's resolution.", low=1, high=2
+    )
+    softmax: str = setting(
+        "windows",
+        "Whether each joint chooses among all windows and being out of view, or each window chooses among "
+        "the joints (Eq. 6).",
+        of=("windows", "joints"),
+    )
     patch_size: int = setting(227, "`paper`: the side of each stem's input, in pixels.", low=32, high=512)
     shared_blocks: int = setting(3, "`fast`: the most frozen ResNet blocks that the stems share.", low=0)
     attention: int = setting(3, "`fast`: attention blocks at the end of the body stem.", low=0, high=24)
@@ -32,11 +47,26 @@ class NetworkSettings(Settings):
         super().__post_init__()
         if self.architecture == "fast":
             require(self.backbone != "alexnet", "--backbone=alexnet: needs --architecture=paper.")
-            require(self.crop_size % 32 == 0, f"--crop_size={self.crop_size}: must be a multiple of 32.")
-        elif self.backbone == "alexnet":
+            for name in ("crop_size", "crop_width"):
+                require(
+                    getattr(self, name) % 32 == 0,
+                    f"--{name}={getattr(self, name)}: must be a multiple of 32.",
+                )
+            return
+        for name, only in (("crop_width", 0), ("part_zoom", 1), ("softmax", "joints")):
+            require(
+                getattr(self, name) == only, f"--{name}={getattr(self, name)}: needs --architecture=fast."
+            )
+        if self.backbone == "alexnet":
             require(self.patch_size >= 63, f"--patch_size={self.patch_size}: AlexNet needs at least 63.")
 
+    @property
+    def input_size(self) -> Size:
+        """Of the crop that the network takes, which is the part stem's."""
+        return (self.crop_width or self.crop_size) * self.part_zoom, self.crop_size * self.part_zoom
+
     def grid(self, fusion: FusionSettings, reference_ratio: float) -> Grid:
-        """The sliding windows for subjects whose d(J) is usually that share of the crop."""
-        side = self.crop_size if self.architecture == "fast" else _LSP_SIDE
-        return Grid(tuple(size * reference_ratio for size in fusion.window_sizes), fusion.stride / side)
+        """The sliding windows for subjects whose d(J) is usually that share of the crop's height."""
+        height = self.crop_size if self.architecture == "fast" else _LSP_SIDE
+        sides = tuple(size * reference_ratio or _QUICK_WINDOW / height for size in fusion.window_sizes)
+        return Grid(sides, fusion.stride / height, self.input_size[0] / self.input_size[1])

@@ -77,18 +77,25 @@ def load_imagenet(network: keras.Model, path: Path) -> None:
 
 
 def carry_over(network: keras.Model, skeleton: Skeleton, weights: Weights, trained_on: Skeleton) -> list[str]:
-    """Starts from another skeleton's weights, and returns the joints that it shares: their heads stay."""
+    """Starts from another network's weights, and returns the joints that the two share: their heads stay.
+
+    A layer that the other lacks, or has in another shape, keeps its random weights.
+    """
     pairs = list(match_joints(skeleton.joints, trained_on.joints).items())
     columns = {
         "dense": pairs,
         "detection": [(0, 0), *((new + 1, old + 1) for new, old in pairs)],
         "localisation": [(2 * new + axis, 2 * old + axis) for new, old in pairs for axis in (0, 1)],
     }
-    merged = {}
-    for name, value in get_weights(network).items():
-        layer = name.split("/")[0]
-        for new, old in columns.get(layer, []):
-            value[..., new] = weights[name][..., old]
-        merged[name] = value if layer in columns else weights[name]
+    merged = get_weights(network)
+    for name in merged.keys() & weights.keys():
+        layer, value, known = name.split("/")[0], merged[name], weights[name]
+        if layer in columns:
+            for new, old in columns[layer]:
+                value[..., new] = known[..., old]
+        elif known.shape == value.shape:
+            merged[name] = known
+        elif name.endswith("/table"):  # The crop has another size.
+            merged[name] = ops.image.resize(known.astype(np.float32), value.shape[:2])
     set_weights(network, merged)
     return [skeleton.joints[new] for new, _ in pairs]

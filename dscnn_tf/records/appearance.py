@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from dscnn_tf import geometry
-from dscnn_tf.geometry import PADDING, Array, Image
+from dscnn_tf.geometry import PADDING, Array, Image, Size
 from dscnn_tf.media.crops import crop
 from dscnn_tf.records.example import Example
 
@@ -15,20 +15,20 @@ def piece_of(donor: Example, image: Image, side: int, pixels: float, rng: np.ran
     """A (side, side, 3) piece of another photo near one of its joints, in which d(J) is `pixels` long."""
     known = donor.joints[geometry.labelled(donor.joints)]
     centre = known[rng.integers(len(known))] + rng.normal(size=2) * 0.25 * donor.reference
-    return crop(image, geometry.squares(centre, side * donor.reference / pixels), side)
+    return crop(image, geometry.squares(centre, side * donor.reference / pixels), (side, side))
 
 
-def scenery(image: Image, side: int, rng: np.random.Generator) -> Image:
-    """A corner of another photo, where its subject seldom is, enlarged to (side, side, 3)."""
+def scenery(image: Image, size: Size, rng: np.random.Generator) -> Image:
+    """A corner of another photo, where its subject seldom is, enlarged to that size."""
     height, width = (max(1, round(length * rng.uniform(0.15, 0.4))) for length in image.shape[:2])
     corner = image[:: rng.choice([1, -1]), :: rng.choice([1, -1])][:height, :width]
-    return np.asarray(cv2.resize(np.ascontiguousarray(corner), (side, side)), np.uint8)
+    return np.asarray(cv2.resize(np.ascontiguousarray(corner), size), np.uint8)
 
 
 def paste(canvas: Image, piece: Image, rng: np.random.Generator) -> None:
     """Pastes an ellipse of a smaller square image at a random place."""
     side = len(piece)
-    x, y = rng.integers(len(canvas) - side + 1, size=2)
+    y, x = rng.integers(np.array(canvas.shape[:2]) - side + 1)
     mask = np.zeros((side, side), np.uint8)
     axes = (side // 2, round(side * rng.uniform(0.25, 0.5)))
     cv2.ellipse(mask, (side // 2, side // 2), axes, rng.uniform(0, 180), 0, 360, 1, cv2.FILLED)
@@ -36,10 +36,10 @@ def paste(canvas: Image, piece: Image, rng: np.random.Generator) -> None:
 
 
 def framed(pixels: Image, shown: Array, beyond: Image | None = None) -> Image:
-    """The crop with padding, or another image, outside a box in units of its side."""
-    x0, y0, x1, y1 = np.clip(np.round(shown * len(pixels)), 0, len(pixels)).astype(int)
+    """The crop with padding, or another image, outside a box in shares of its width and height."""
+    x0, y0, x1, y1 = np.round(np.clip(shown, 0, 1) * np.tile(pixels.shape[1::-1], 2)).astype(int)
     if beyond is None:
-        beyond = np.tile(np.array(PADDING, np.uint8), len(pixels) ** 2).reshape(pixels.shape)
+        beyond = np.tile(np.array(PADDING, np.uint8), pixels.size // 3).reshape(pixels.shape)
     beyond[y0:y1, x0:x1] = pixels[y0:y1, x0:x1]
     return beyond
 
@@ -55,5 +55,5 @@ def recoloured(pixels: Image, strength: float, rng: np.random.Generator) -> Imag
     shift = 115 * (1 - np.exp(0.35 * contrast)) + 30 * brightness
     changed = cv2.transform(pixels, np.column_stack([mix * gain[:, None], np.full(3, shift)]))
     if rng.random() < 0.15 * strength:
-        changed = cv2.GaussianBlur(changed, (5, 5), rng.uniform(0.5, 1.3))
+        changed = cv2.GaussianBlur(changed, (0, 0), rng.uniform(0.003, 0.008) * len(pixels))
     return np.asarray(changed, np.uint8)

@@ -15,6 +15,8 @@ class Example:
     jpeg: bytes
     joints: Array  # (L, 2)
     occluded: Array  # (L,)
+    absent: Array  # (L,): known not to be in view. Of another joint without a label, nothing is known.
+    box: Array  # (4,): the tight box, as a detector would give it.
     reference: float  # d(J)
     parts: Array  # (P, 4): the part patches (Eq. 3).
     bodies: Array  # (Q, 4): the body patches (Eq. 4).

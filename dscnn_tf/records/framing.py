@@ -6,74 +6,79 @@ import numpy as np
 
 from dscnn_tf import geometry
 from dscnn_tf.geometry import Array
-from dscnn_tf.media.crops import patch_to_crop, transform
 from dscnn_tf.records.example import Example
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.settings import PairSettings
+from dscnn_tf.records.warp import to_shares, transform
 from dscnn_tf.skeleton import Skeleton
 
-_FILLS = (0.58, 0.95)  # The least and greatest share of the body patch that the joints span.
+_ZOOMS = (0.98, 1.5)  # The least and greatest size of the body patch, over the tight box's.
+_SHIFT = 0.1  # How far a subject may be off centre, as a share of the patch. The middle says who is meant.
+_KEPT = (
+    0.2,
+    0.85,
+)  # The least and greatest share of a person that a cut leaves: a portrait, or all but feet.
 _CUT_SIDES = (0.1, 0.06, 0.1, 0.74)  # How often a cut takes the left, top, right or bottom.
 _STOOD_UP = 0.75  # The share of those cut off who are first turned upright, as in everyday photos.
-_TRIMMED = 0.25  # The share of whole people shown as in a photo that was trimmed to them.
+_TRIMMED = 0.15  # The share of whole people shown as in a photo that was trimmed to them.
 _WHOLE_FRAMES = 0.35  # The share of wide views, for subjects that prediction first seeks in a whole frame.
-_EVERYTHING = np.array([-1e6, -1e6, 1e6, 1e6])
+_OUTWARD = np.array([-1, -1, 1, 1])
+_EVERYTHING = 1e6 * _OUTWARD
 
 
 @dataclass(frozen=True)
 class View:
-    """In units of the body patch's side."""
+    """In shares of the body patch's width and height."""
 
     matrix: Array  # (2, 3), from the stored image.
     joints: Array  # (L, 2); NaN if unlabelled or cut off.
-    unlabelled: Array  # (L,). A joint that is cut off is known to be absent, so it is not among these.
+    unknown: Array  # (L,): neither labelled nor known to be out of view, as a joint that is cut off is.
     shown: Array  # (4,): the scene ends at this box.
     cut: bool  # Whether scenery may stand beyond it, in place of padding.
     parts: Array  # (P, 4): the proposals that go with this body patch.
 
 
 def draw_view(
-    example: Example, size: Array, subject: Subject, settings: PairSettings, rng: np.random.Generator
+    example: Example,
+    size: Array,
+    aspect: float,
+    subject: Subject,
+    settings: PairSettings,
+    rng: np.random.Generator,
 ) -> View:
-    """`size` is the stored image's width and height."""
+    """`size` is the stored image's width and height, and `aspect` the crop's width over its height."""
     proposed = settings.body_proposals and len(example.pairing) > 0
     cut = not proposed and subject.framing == "person" and rng.random() < settings.cut_off
-    angle, joints = _angle(subject, settings, rng), example.joints
-    mirror = 1
+    angle, mirror, order = _angle(subject, settings, rng), 1, np.arange(len(subject.skeleton))
     if settings.mirror and subject.skeleton.flip_pairs and rng.random() < 0.5:
-        mirror, joints = -1, joints[subject.skeleton.mirrored()]
+        mirror, order = -1, subject.skeleton.mirrored()
+    joints = example.joints[order]
     if cut and rng.random() < _STOOD_UP:
         angle = _lean(joints * (mirror, 1), subject.skeleton) + rng.normal() * np.radians(12)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
     joints = joints @ turn.T
-    unlabelled = ~geometry.labelled(joints)
-    parts, shown = example.parts, _EVERYTHING
+    unknown = ~geometry.labelled(joints) & ~example.absent[order]
+    box, parts, shown = _turned_box(example, turn), example.parts, _EVERYTHING
 
     if proposed:
         body = rng.choice(example.pairing)
-        parts, patch = parts[example.pairing == body], _turned(example.bodies[body], turn)
+        parts = parts[example.pairing == body]
+        patch = geometry.fitted(_turned(example.bodies[body], turn), aspect)
     elif subject.framing == "frame" and rng.random() < _WHOLE_FRAMES:
-        patch = _around(geometry.bounds(joints), size.max() * rng.uniform(0.5, 1.1), rng)
+        patch = _anywhere_around(box, aspect, (size / (aspect, 1)).max() * rng.uniform(0.5, 1.1), rng)
     else:
-        extent = geometry.bounds(joints)
         if cut:
-            shown = _cut(extent, example.reference, rng)
-            joints = np.where(
-                geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan
-            )
-            extent = _up_to(shown, extent, geometry.bounds(joints))
-        span = max(geometry.sizes(extent).max(), example.reference)
+            shown, box, joints = _cut(box, joints, example.reference, rng)
         if subject.framing == "person" and rng.random() < (settings.boxed if cut else _TRIMMED):
-            box = extent + span * rng.uniform(0.05, 0.25, 4) * (-1, -1, 1, 1)
-            shown = np.concatenate([np.maximum(box, shown)[:2], np.minimum(box, shown)[2:]])
-            cut = False
-        patch = _around(extent, span / rng.uniform(*_FILLS), rng)
+            trimmed = box + geometry.sizes(box).max() * rng.uniform(0, 0.18, 4) * _OUTWARD
+            shown, cut = _shared(trimmed, shown), False
+        patch = _around(box, aspect, example.reference, rng)
 
-    scale = patch_to_crop(patch, 1)
+    scale = to_shares(patch)
     return View(
         matrix=np.column_stack([scale[:, :2] @ turn, scale[:, 2]]),
         joints=transform(joints, scale),
-        unlabelled=unlabelled,
+        unknown=unknown,
         shown=_moved(shown, scale),
         cut=cut,
         parts=_moved(_turned(parts, turn), scale),
@@ -96,28 +101,48 @@ def _lean(joints: Array, skeleton: Skeleton) -> float:
     return float(np.nan_to_num(np.arctan2(*(bottom - top))))
 
 
-def _cut(extent: Array, reference: float, rng: np.random.Generator) -> Array:
-    """The half plane, as a box, that keeps a part of the joints' extent."""
+def _turned_box(example: Example, turn: Array) -> Array:
+    """The tight box after a turn: that of the turned joints, with the margins that they had, turned too."""
+    before, after = geometry.bounds(example.joints), geometry.bounds(example.joints @ turn.T)
+    margins = np.maximum((example.box - before) * _OUTWARD, 0)
+    facing = np.concatenate([-turn, turn])  # Where each new side faces, in the stored image.
+    shares = np.maximum(np.concatenate([-facing, facing], axis=1), 0)
+    return after + np.linalg.norm(shares * margins, axis=1) * _OUTWARD
+
+
+def _cut(box: Array, joints: Array, reference: float, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    """A half plane, as a box, that keeps a part of the subject; that part's tight box; and its joints."""
     side = rng.choice(4, p=_CUT_SIDES)
-    near, far = extent[(side + 2) % 4], extent[side]
-    kept = max(abs(far - near) * rng.uniform(0.25, 0.85), 0.5 * reference)
+    near, far = box[(side + 2) % 4], box[side]
     shown = _EVERYTHING.copy()
-    shown[side] = near + (kept if side >= 2 else -kept)
-    return shown
+    shown[side] = near + max(abs(far - near) * rng.uniform(*_KEPT), 0.6 * reference) * _OUTWARD[side]
+    kept = np.where(geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan)
+    if not geometry.labelled(kept).any():
+        return _EVERYTHING, box, joints
+    around = (
+        geometry.bounds(kept) + 0.3 * reference * _OUTWARD
+    )  # What is left may be narrower than the whole.
+    along = np.arange(4) % 2 == side % 2
+    return shown, _shared(np.where(along, box, _shared(box, around)), shown), kept
 
 
-def _up_to(shown: Array, whole: Array, kept: Array) -> Array:
-    """The kept joints' box, drawn out to the cut, as a detector's box of that person would be."""
-    crossed = (shown - whole) * (-1, -1, 1, 1) < 0
-    return np.where(crossed, shown, np.where(np.isnan(kept), whole, kept))
+def _shared(first: Array, second: Array) -> Array:
+    return np.concatenate([np.maximum(first, second)[:2], np.minimum(first, second)[2:]])
 
 
-def _around(extent: Array, side: float, rng: np.random.Generator) -> Array:
-    """A square that holds the extent, off centre."""
-    slack = np.maximum(side - geometry.sizes(extent), 0) / 2
-    if side * _FILLS[0] <= geometry.sizes(extent).max():  # Near the middle says which person is meant.
-        slack = np.minimum(slack, 0.12 * side)
-    return geometry.squares(geometry.centres(extent) + slack * rng.triangular(-1, 0, 1, 2), side)
+def _around(box: Array, aspect: float, reference: float, rng: np.random.Generator) -> Array:
+    """A body patch of a random size, a little off centre. It is no smaller than d(J)."""
+    least = reference / geometry.sizes(geometry.fitted(box, aspect))[1]
+    patch = geometry.fitted(box, aspect, max(1, least) * np.exp(rng.uniform(*np.log(_ZOOMS))))
+    slack = np.maximum(geometry.sizes(patch) - geometry.JOINT_SPAN * geometry.sizes(box), 0) / 2
+    return patch + np.tile(np.minimum(slack, _SHIFT * geometry.sizes(patch)) * rng.triangular(-1, 0, 1, 2), 2)
+
+
+def _anywhere_around(box: Array, aspect: float, height: float, rng: np.random.Generator) -> Array:
+    """A patch of that height, with the box anywhere in it."""
+    patch = geometry.fitted(box, aspect, height / geometry.sizes(geometry.fitted(box, aspect))[1])
+    slack = np.maximum(geometry.sizes(patch) - geometry.sizes(box), 0) / 2
+    return patch + np.tile(slack * rng.triangular(-1, 0, 1, 2), 2)
 
 
 def _turned(boxes: Array, turn: Array) -> Array:

@@ -8,10 +8,10 @@ from typing import Any
 
 from dscnn_tf.artifacts import Format
 from dscnn_tf.errors import require
+from dscnn_tf.ownership import checksum
 from dscnn_tf.skeleton import Framing, Skeleton
 
-RECORDS = Format("a set of records", "manifest.json", 1, "dscnn preprocess")
-SMALL_SUBJECT = 0.55  # A subject that spans less of its frame than this gets further passes.
+RECORDS = Format("a set of records", "manifest.json", 2, "dscnn preprocess")
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,6 @@ class Manifest:
         return cls(
             subject, content["sources"], content["formats"], content["settings"], shards, content["skipped"]
         )
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def open_records(folder: Path) -> Manifest:

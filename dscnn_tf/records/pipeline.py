@@ -14,12 +14,14 @@ from pathlib import Path
 
 import apache_beam as beam
 
+from dscnn_tf import provenance
 from dscnn_tf.artifacts import new_folder
 from dscnn_tf.errors import InputError
 from dscnn_tf.labels.dataset import Dataset
 from dscnn_tf.labels.load import LabelOptions, require_photos
+from dscnn_tf.ownership import checksum
 from dscnn_tf.progress import progress
-from dscnn_tf.records.manifest import RECORDS, Manifest, Shard, checksum
+from dscnn_tf.records.manifest import RECORDS, Manifest, Shard
 from dscnn_tf.records.planning import describe_subject, plan
 from dscnn_tf.records.runner import new_pipeline
 from dscnn_tf.records.shards import Job, Outcome, RecordSettings, write_shard
@@ -37,7 +39,9 @@ def preprocess(
     jobs, skipped = plan(datasets, settings)
     pipeline = new_pipeline(beam_flags, len(jobs))
     require_photos([entry.person for job in jobs for entry in job.entries])
-    with new_folder(output, (RECORDS.file, "*-?????-of-?????.tfrecord"), overwrite) as folder:
+    with new_folder(
+        output, (RECORDS.file, provenance.FILE, "*-?????-of-?????.tfrecord"), overwrite
+    ) as folder:
         outcomes = _run(pipeline, jobs, folder)
         problems = [problem for outcome in outcomes for problem in outcome.problems]
         training = [pair for pair in zip(jobs, outcomes, strict=True) if pair[0].split == "train"]
@@ -56,6 +60,7 @@ def preprocess(
             ],
             dict(+skipped),
         )
+        provenance.write_training_photos(folder, set().union(*(outcome.photos for _, outcome in training)))
         manifest.write(folder)
     return manifest, problems
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from dscnn_tf import geometry
+from dscnn_tf import geometry, provenance
 from dscnn_tf.artifacts import replacing
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.errors import InputError, require
@@ -57,6 +57,7 @@ class Job:
 @dataclass
 class Outcome:
     frame_shares: list[float] = field(default_factory=list)  # One for each person written.
+    photos: set[str] = field(default_factory=set)  # Their photos' digests.
     problems: list[str] = field(default_factory=list)
 
 
@@ -81,6 +82,7 @@ def write_shard(job_file: str) -> None:
             else:
                 span = geometry.sizes(geometry.bounds(entry.person.joints)).max()
                 outcome.frame_shares.append(float(span / max(photo.shape[:2])))
+                outcome.photos.add(provenance.digest(entry.person.image))
     with replacing(path.with_suffix(".done")) as partial:
         partial.write_bytes(pickle.dumps(outcome))
 
@@ -93,18 +95,21 @@ def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordS
         f"{person.image}: a subject's joints all lie outside its {photo.shape[1]} x {photo.shape[0]} pixels. "
         "Was it resized after labelling?",
     )
+    box = person.box if framing == "person" and person.box is not None else geometry.tight_box(person.joints)
+    outline = np.vstack([person.joints, geometry.grown(box, (geometry.JOINT_SPAN - 1) / 2).reshape(2, 2)])
     x0, y0, x1, y1 = (
-        whole.astype(int)
-        if framing == "frame"
-        else proposals.surroundings(photo, person.joints, entry.reference)
+        whole.astype(int) if framing == "frame" else proposals.surroundings(photo, outline, entry.reference)
     )
-    scale = min(1.0, settings.subject_size / proposals.span(person.joints, entry.reference))
+    scale = min(1.0, settings.subject_size / proposals.span(outline, entry.reference))
     size = np.maximum(np.round(np.array([x1 - x0, y1 - y0]) * scale), 1).astype(int)
     image = np.asarray(cv2.resize(photo[y0:y1, x0:x1], size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
-    joints = (person.joints - (x0, y0)) * size / (x1 - x0, y1 - y0)
+    joints, corners = (
+        (points - (x0, y0)) * size / (x1 - x0, y1 - y0) for points in (person.joints, box.reshape(2, 2))
+    )
     reference = float(entry.reference * scale)
 
-    pool = proposals.propose(image, joints, reference)
+    wanted = settings.part_patches or settings.body_patches
+    pool = proposals.propose(image, joints, reference) if wanted else np.zeros((0, 4), np.float32)
     parts = proposals.part_patches(pool, reference, settings.mu1, settings.mu2)[: settings.part_patches]
     bodies = proposals.body_patches(pool, joints)[: settings.body_patches]
     rng = np.random.default_rng(entry.seed)
@@ -118,6 +123,8 @@ def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordS
         jpeg.tobytes(),
         joints,
         person.occluded,
+        np.zeros(len(joints), bool) if person.absent is None else person.absent,
+        corners.ravel(),
         reference,
         parts,
         bodies,

@@ -8,17 +8,18 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from dscnn_tf.networks.weights import fold, set_weights
+from dscnn_tf.networks.weights import Weights, fold, get_weights, set_weights
 from dscnn_tf.progress import progress
 from dscnn_tf.records.example import Example
 from dscnn_tf.training.objective import learning_rates
 from dscnn_tf.training.runs import Checkpoint, Run
-from dscnn_tf.training.validation import Findings, People
+from dscnn_tf.training.validation import People, WindowScores
 
 _LOSSES = {"loss": "total", "logits_loss": "detection", "offsets_loss": "localisation", "dense_loss": "dense"}
 _SMOOTHED = 10  # Steps that a point of a loss curve averages.
 _PAPER_STRIDE, _PAPER_PEOPLE = 16, 8  # Or validation would take `paper` longer than training.
 _PICTURES = 8
+_AVERAGED_EVERY = 5  # Steps.
 
 
 class Monitor(keras.callbacks.Callback):
@@ -33,9 +34,12 @@ class Monitor(keras.callbacks.Callback):
         )
         self.validator: Validator | None = None
         self.figures: dict[str, float] = {}
+        self.average: Weights = {}
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.step += 1
+        if self.run.recipe.training.average and self.step % _AVERAGED_EVERY == 0:
+            self._update_average()
         due = self.step % self.interval == 0 or self.step == self.last
         with self.writer.as_default(self.step):
             if due or self.step % _SMOOTHED == 0:
@@ -45,13 +49,19 @@ class Monitor(keras.callbacks.Callback):
                 self.figures["loss"] = logs["loss"]
                 self.model.reset_metrics()
             if due:
-                self._save(Checkpoint.of(self.model, self.step))
+                self._save(Checkpoint.of(self.model, self.step, self.average))
         self.bar.set_postfix(self.figures, refresh=False)
         self.bar.update()
 
     def on_train_end(self, logs: Any = None) -> None:
         self.bar.close()
         self.writer.close()
+
+    def _update_average(self) -> None:
+        """Early in a run it looks back a quarter of the way at most, since the first weights are poor."""
+        share = min(1.0, _AVERAGED_EVERY / min(self.run.recipe.training.average, self.step / 4))
+        for name, value in get_weights(self.model).items():
+            self.average[name] = (1 - share) * self.average.get(name, value) + share * value
 
     def _save(self, checkpoint: Checkpoint) -> None:
         if self.folder:
@@ -74,13 +84,10 @@ class Validator:
         if self.paper:
             stride = max(run.recipe.fusion.stride, _PAPER_STRIDE)
             run = dataclasses.replace(run, recipe=run.recipe.but(stride=stride))
-        self.run, self.network = run, run.network(folded=True)
+        self.run, self.network = run, run.network(folded=True, grid=None if self.paper else run.grid())
         chosen = itertools.islice(examples, _PAPER_PEOPLE if self.paper else None)
-        self.people = People.of(chosen, run.recipe.network.crop_size)
+        self.people = People.of(chosen, run.recipe.network.input_size)
 
-    def __call__(self, checkpoint: Checkpoint) -> Findings:
-        set_weights(self.network, fold(checkpoint.weights))
-        batch, chunk = (1, 32) if self.paper else (8, 1024)
-        return Findings.of(
-            self.network.predict_on_batch, self.people, self.run.grid(), self.run.recipe.fusion, batch, chunk
-        )
+    def __call__(self, checkpoint: Checkpoint) -> WindowScores:
+        set_weights(self.network, fold(checkpoint.result))
+        return WindowScores.of(self.network, self.people, self.run)

@@ -16,16 +16,32 @@ _QUINTIC = 3.4445, -4.775, 2.0315  # Four rounds of it take any value from 0.005
 _ROUNDS = 4
 
 
-def orthogonal(matrix: Tensor) -> Tensor:
-    """Brings the singular values of a matrix whose norm is 1 near to 1, by Newton-Schulz iteration."""
+def orthogonal(matrix: Tensor, dtype: str = "float32") -> Tensor:
+    """Brings the singular values of a matrix whose norm is 1 near to 1, by Newton-Schulz iteration.
+
+    Each round multiplies the matrix by a polynomial of its Gram matrix. In float32, which is fine enough
+    for it, the rounds run on the Gram matrix alone, and a long matrix is multiplied once by their product.
+    """
     if matrix.shape[0] < matrix.shape[1]:
-        return ops.transpose(orthogonal(ops.transpose(matrix)))
+        return ops.transpose(orthogonal(ops.transpose(matrix), dtype))
     a, b, c = _QUINTIC
-    for _ in range(_ROUNDS):
-        gram = ops.matmul(ops.transpose(matrix), matrix)
-        factor = b * gram + c * ops.matmul(gram, gram) + a * ops.eye(gram.shape[0], dtype=gram.dtype)
-        matrix = ops.matmul(matrix, factor)
-    return matrix
+    identity = ops.eye(matrix.shape[1], dtype=dtype)
+
+    def factor(gram: Tensor) -> Tensor:
+        return a * identity + b * gram + c * ops.matmul(gram, gram)
+
+    matrix = ops.cast(matrix, dtype)
+    if dtype != "float32" or matrix.shape[0] < 2 * matrix.shape[1]:
+        for _ in range(_ROUNDS):
+            matrix = ops.matmul(matrix, factor(ops.matmul(ops.transpose(matrix), matrix)))
+        return matrix
+    gram = ops.matmul(ops.transpose(matrix), matrix)
+    product = last = factor(gram)
+    for _ in range(_ROUNDS - 1):
+        gram = ops.matmul(last, ops.matmul(gram, last))
+        last = factor(gram)
+        product = ops.matmul(product, last)
+    return ops.matmul(matrix, product)
 
 
 class Muon(keras.optimizers.AdamW):
@@ -52,6 +68,6 @@ class Muon(keras.optimizers.AdamW):
         self.assign(self._momentums[index], momentum)
         ahead = ops.reshape(_MOMENTUM * momentum + gradient, (-1, variable.shape[-1]))
         unit = ahead * ops.rsqrt(ops.sum(ops.square(ahead)) + 1e-30)
-        update = ops.cast(orthogonal(ops.cast(unit, self.compute_dtype)), variable.dtype)
+        update = ops.cast(orthogonal(unit, self.compute_dtype), variable.dtype)
         size = learning_rate * (_ADAM_SIZE * math.sqrt(max(ahead.shape)))
         self.assign_sub(variable, size * ops.reshape(update, variable.shape))

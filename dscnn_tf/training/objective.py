@@ -1,71 +1,71 @@
-"""The losses (Eqs. 6-8) and the optimiser. Each loss is a mean over pairs, where Eq. 8 has a sum."""
+"""What training minimises, and the optimiser that does so."""
+
+from functools import partial
 
 import keras
 import numpy as np
 from keras import ops
 
 from dscnn_tf.networks.layers import Tensor
-from dscnn_tf.records.pairs import UNKNOWN
+from dscnn_tf.training.losses import (
+    PENALTIES,
+    dense_loss,
+    detection_loss,
+    localisation_loss,
+    nearby_loss,
+    window_loss,
+)
 from dscnn_tf.training.muon import Muon
-from dscnn_tf.training.recipe import TrainingSettings
+from dscnn_tf.training.recipe import Recipe, TrainingSettings
+from dscnn_tf.windows import Grid
 
 _WARM_UP = 0.04  # The share of a run in which the learning rate rises.
-
-
-def detection_loss(classes: Tensor, logits: Tensor) -> Tensor:
-    """Eq. 6, as (B,), with the softmax over the labelled joints: naming any other costs nothing."""
-    logarithms = ops.log_softmax(ops.where(classes == UNKNOWN, -1e9, logits))
-    return -ops.mean(ops.sum(ops.where(classes == 1, logarithms, 0.0), axis=-1), axis=-1)
-
-
-def absolute_loss(truth: Tensor, offsets: Tensor) -> Tensor:
-    return ops.mean(ops.sum(ops.abs(_errors(truth, offsets)), axis=(2, 3)), axis=-1)
-
-
-def squared_loss(truth: Tensor, offsets: Tensor) -> Tensor:
-    """Eq. 7, if `truth` holds only the nearest joint."""
-    return ops.mean(ops.sum(ops.square(_errors(truth, offsets)), axis=(2, 3)), axis=-1)
-
-
-def dense_loss(joints: Tensor, maps: Tensor) -> Tensor:
-    """The cross-entropy of each joint's softmax over a map (B, H, H, L), with the four cells around it."""
-    _, cells, _, count = maps.shape
-    known = ops.logical_not(ops.isnan(joints))
-    places = ops.clip(ops.where(known, joints, 0.0) * cells - 0.5, 0, cells - 1)
-    nearness = ops.relu(1 - ops.abs(places[:, None] - np.arange(cells, dtype=np.float32)[:, None, None]))
-    nearness = nearness * ops.cast(known, "float32")[:, None]
-    target = ops.reshape(nearness[:, :, None, :, 1] * nearness[:, None, :, :, 0], (-1, cells**2, count))
-    logarithms = ops.log_softmax(ops.reshape(maps, (-1, cells**2, count)), axis=1)
-    return -ops.mean(ops.sum(target * logarithms, axis=1), axis=-1)
-
-
-def _errors(truth: Tensor, offsets: Tensor) -> Tensor:
-    """Zero where the truth is NaN."""
-    known = ops.logical_not(ops.isnan(truth))
-    return (offsets - ops.where(known, truth, 0.0)) * ops.cast(known, "float32")
+_STEADY_FROM, _COOL_DOWN = 100, 0.4  # A trapezoid's steps of rising, and its share of falling.
 
 
 def inputs_and_targets(
-    batch: dict[str, Tensor], network: keras.Model, settings: TrainingSettings
+    batch: dict[str, Tensor], network: keras.Model, recipe: Recipe
 ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """A `PairDrawer`'s batch as `fit` takes it."""
-    targets = {"logits": batch["classes"], "offsets": batch["offsets"], "dense": batch["joints"]}
-    if settings.localisation == "squared":
-        targets["offsets"] = ops.where(batch["classes"][..., 1:, None] == 1, batch["offsets"], np.nan)
+    if recipe.network.softmax == "windows":
+        known = 1 - ops.cast(batch["unknown"][..., None], "float32")
+        targets = dict.fromkeys(network.output, ops.concatenate([batch["joints"], known], axis=-1))
+    else:
+        targets = {"logits": batch["classes"], "offsets": batch["offsets"], "dense": batch["joints"]}
+        if recipe.training.localisation == "squared":
+            targets["offsets"] = ops.where(batch["classes"][..., 1:, None] == 1, batch["offsets"], np.nan)
     return {key: batch[key] for key in network.input}, {key: targets[key] for key in network.output}
+
+
+class _Trapezoid(keras.optimizers.schedules.LearningRateSchedule):
+    """A run that is shortened before its rate falls is the run that it would have been."""
+
+    def __init__(self, rate: float, steps: int) -> None:
+        self.rate, self.steps = rate, steps
+
+    def __call__(self, step: Tensor) -> Tensor:
+        step = ops.cast(step, "float32")
+        rising, falling = (
+            (step + 1) / min(_STEADY_FROM, 0.1 * self.steps),
+            (1 - step / self.steps) / _COOL_DOWN,
+        )
+        return self.rate * ops.minimum(ops.minimum(rising, falling), 1.0)
 
 
 def learning_rates(settings: TrainingSettings) -> keras.optimizers.schedules.LearningRateSchedule:
     schedules, rate = keras.optimizers.schedules, settings.learning_rate
     if settings.schedule == "stepped":
         return schedules.ExponentialDecay(rate, -(-settings.steps // 3), 0.1, staircase=True)
+    if settings.schedule == "trapezoid":
+        return _Trapezoid(rate, settings.steps)
     rising = max(1, round(_WARM_UP * settings.steps))
     return schedules.CosineDecay(
         rate / 20, max(1, settings.steps - rising), 0.005, warmup_target=rate, warmup_steps=rising
     )
 
 
-def compile_network(network: keras.Model, settings: TrainingSettings) -> None:
+def compile_network(network: keras.Model, recipe: Recipe, grid: Grid) -> None:
+    settings = recipe.training
     options = {"learning_rate": learning_rates(settings), "weight_decay": settings.weight_decay}
     if settings.optimizer == "muon":
         optimizer = Muon(network.compute_dtype, **options, beta_2=0.99)
@@ -74,8 +74,15 @@ def compile_network(network: keras.Model, settings: TrainingSettings) -> None:
     else:
         optimizer = keras.optimizers.SGD(**options, momentum=0.9)
     optimizer.exclude_from_weight_decay([v for v in network.trainable_weights if v.name != "kernel"])
-    localisation = absolute_loss if settings.localisation == "absolute" else squared_loss
-    losses = {"logits": detection_loss, "offsets": localisation, "dense": dense_loss}
+    penalty = PENALTIES[settings.localisation]
+    if recipe.network.softmax == "windows":
+        losses = {"logits": partial(window_loss, grid), "offsets": partial(nearby_loss, grid, penalty)}
+    else:
+        losses = {
+            "logits": detection_loss,
+            "offsets": partial(localisation_loss, penalty),
+            "dense": dense_loss,
+        }
     weights = {"logits": settings.lambda_d, "offsets": 1.0, "dense": settings.dense_loss}
     network.compile(
         optimizer,

@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from dscnn_tf.fusion.grid import FusionSettings
+from dscnn_tf.fusion.settings import FusionSettings
 from dscnn_tf.networks.settings import NetworkSettings
 from dscnn_tf.records.settings import PairSettings
 from dscnn_tf.settings import Settings, setting
@@ -28,18 +28,29 @@ class TrainingSettings(Settings):
     )
     learning_rate: float = setting(1e-3, "The greatest learning rate.", low=0, high=10)
     schedule: str = setting(
-        "cosine", "A warm-up and a cosine, or a tenth after each third of the run.", of=("cosine", "stepped")
+        "cosine",
+        "After a warm-up, a cosine; or a steady rate that falls over the last two fifths of the run; or, "
+        "with no warm-up, a tenth after each third of it.",
+        of=("cosine", "trapezoid", "stepped"),
+    )
+    average: int = setting(
+        0,
+        "Validate and export a moving average of the weights over about this many steps; 0 for none.",
+        low=0,
     )
     weight_decay: float = setting(
         0.05, "Decoupled weight decay of kernels, per unit of learning rate.", low=0
     )
     lambda_d: float = setting(1.0, "The weight of the detection loss (Eq. 8).", low=0)
     localisation: str = setting(
-        "absolute",
-        "The absolute error of every joint in a window, or the squared error of the nearest (Eq. 7).",
-        of=("absolute", "squared"),
+        "wing",
+        "The logarithm of each nearby joint's error, its absolute error, or the squared error of the nearest "
+        "joint (Eq. 7).",
+        of=("wing", "absolute", "squared"),
     )
-    dense_loss: float = setting(0.5, "`fast`: the weight of the body stem's own heatmap loss.", low=0)
+    dense_loss: float = setting(
+        0.5, "`fast` with --softmax=joints: the weight of the body stem's own heatmap loss.", low=0
+    )
     seed: int = setting(
         0, "Seeds the first weights, the order of people and their augmentation.", low=0, high=2**32 - 1
     )
@@ -65,6 +76,8 @@ class ProcessSettings(Settings):
 
 # `--architecture=paper` changes these defaults, to a network and a batch of 64 pairs that fit in memory.
 _PAPER_DEFAULTS = {
+    "softmax": "joints",
+    "part_zoom": 1,
     "backbone": "alexnet",
     "crop_size": 454,
     "dense_width": 4096,
@@ -74,6 +87,10 @@ _PAPER_DEFAULTS = {
     "batch_size": 8,
     "learning_rate": 1e-4,
 }
+# These settings are of the paper's softmax alone, so naming one chooses it. It has defaults of its own.
+_OF_JOINT_SOFTMAX = frozenset({"windows", "proposals", "k", "lambda_h", "dense_loss"})
+_JOINT_SOFTMAX_DEFAULTS = {"softmax": "joints", "window_sizes": (0.3, 0.5), "localisation": "absolute"}
+_VERSION_1 = {"softmax": "joints", "part_zoom": 1}  # What runs and models of that format did without saying.
 SETTINGS: tuple[Any, ...] = (NetworkSettings, PairSettings, TrainingSettings, FusionSettings)
 
 
@@ -88,6 +105,8 @@ class Recipe:
     def of(cls, **chosen: Any) -> "Recipe":
         """The defaults, but for the settings named."""
         rest = (_PAPER_DEFAULTS if chosen.get("architecture") == "paper" else {}) | chosen
+        if rest.get("softmax", implied_softmax(chosen)) == "joints":
+            rest = _JOINT_SOFTMAX_DEFAULTS | rest
         parts = [
             kind(
                 **{
@@ -102,9 +121,17 @@ class Recipe:
             raise TypeError(f"no such setting: {', '.join(rest)}")
         return cls(*parts)
 
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Recipe":
+        return cls.of(**(_VERSION_1 | content))
+
     def flat(self) -> dict[str, Any]:
         """The inverse of `of`."""
         return {name: value for part in vars(self).values() for name, value in vars(part).items()}
 
     def but(self, **changed: Any) -> "Recipe":
         return Recipe.of(**(self.flat() | changed))
+
+
+def implied_softmax(chosen: dict[str, Any]) -> str | None:
+    return "joints" if _OF_JOINT_SOFTMAX & chosen.keys() else None

@@ -10,16 +10,19 @@ import safetensors.numpy
 
 from dscnn_tf.artifacts import Format, replacing
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.fusion.grid import Grid
+from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import Array
 from dscnn_tf.networks.build import build_network
 from dscnn_tf.networks.weights import Weights, get_weights, read_tensors, set_weights
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.pairs import PairDrawer
 from dscnn_tf.training.recipe import Recipe
+from dscnn_tf.voting import Tensor, Voting
+from dscnn_tf.windows import Grid
 
-RUN = Format("a training run", "run.json", 1, "dscnn train")
+RUN = Format("a training run", "run.json", 2, "dscnn train")
 CHECKPOINT = "checkpoint.safetensors"
+_AVERAGE = "average:"  # Before the name of an averaged weight.
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,16 @@ class Run:
 
     def drawer(self) -> PairDrawer:
         recipe = self.recipe
-        return PairDrawer(
-            self.subject,
-            recipe.pairs,
-            recipe.network.crop_size,
-            recipe.fusion.window_sizes,
-            recipe.training.seed,
-        )
+        sides = self.grid().sides if recipe.network.softmax == "joints" else ()
+        return PairDrawer(self.subject, recipe.pairs, recipe.network.input_size, sides, recipe.training.seed)
+
+    def fuse(self, logits: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
+        """Joints (B, L, 2) in shares of the crop, and their scores (B, L), from one pass over the grid."""
+        logits, offsets = map(keras.ops.convert_to_tensor, (logits, offsets))
+        if self.recipe.network.softmax == "joints":
+            return fuse(logits, offsets, self.grid(), self.recipe.fusion)
+        voting = Voting(self.grid(), "windows", self.subject.reference_ratio, keras.ops)
+        return voting.elect([voting.votes(logits, offsets)])
 
     def network(self, **options: Any) -> keras.Model:
         return build_network(self.recipe.network, len(self.subject.skeleton), **options)
@@ -49,12 +55,13 @@ class Run:
         RUN.write(folder, {**vars(self), "recipe": self.recipe.flat(), "subject": self.subject.to_json()})
 
     @classmethod
-    def read(cls, folder: Path) -> "Run":
-        def parse(content: dict[str, Any]) -> "Run":
-            recipe, subject = Recipe.of(**content["recipe"]), Subject.from_json(content["subject"])
-            return cls(recipe, subject, content["records"], content["fingerprint"])
+    def from_json(cls, content: dict[str, Any]) -> "Run":
+        recipe, subject = Recipe.from_json(content["recipe"]), Subject.from_json(content["subject"])
+        return cls(recipe, subject, content["records"], content["fingerprint"])
 
-        return RUN.read(folder, parse)
+    @classmethod
+    def read(cls, folder: Path) -> "Run":
+        return RUN.read(folder, cls.from_json)
 
 
 @dataclass(frozen=True)
@@ -62,10 +69,16 @@ class Checkpoint:
     step: int
     weights: Weights
     state: list[Array]  # The optimiser's variables, then the dropout layers' seeds.
+    average: Weights  # The weights' moving average; empty if the run keeps none.
 
     @classmethod
-    def of(cls, network: keras.Model, step: int) -> "Checkpoint":
-        return cls(step, get_weights(network), [variable.numpy() for variable in _state(network)])
+    def of(cls, network: keras.Model, step: int, average: Weights) -> "Checkpoint":
+        return cls(step, get_weights(network), [variable.numpy() for variable in _state(network)], average)
+
+    @property
+    def result(self) -> Weights:
+        """The weights to predict with."""
+        return self.average or self.weights
 
     def restore(self, network: keras.Model) -> None:
         set_weights(network, self.weights)
@@ -76,6 +89,7 @@ class Checkpoint:
         if not all(np.isfinite(value).all() for value in self.weights.values()):
             raise InputError(f"{folder}: training diverged by step {self.step}. Lower --learning_rate.")
         tensors = {"step": self.step, **self.weights, **{f"state{n}": v for n, v in enumerate(self.state)}}
+        tensors |= {_AVERAGE + name: value for name, value in self.average.items()}
         with replacing(folder / CHECKPOINT) as partial:
             safetensors.numpy.save_file(
                 {name: np.array(v, order="C") for name, v in tensors.items()}, partial
@@ -86,12 +100,11 @@ class Checkpoint:
         require((folder / CHECKPOINT).is_file(), f"{folder}: has no checkpoint yet. Run `dscnn train` again.")
         tensors = read_tensors(folder / CHECKPOINT)
         require("step" in tensors, f"{folder / CHECKPOINT}: not a checkpoint of `dscnn train`.")
+        averaged = [name for name in tensors if name.startswith(_AVERAGE)]
+        average = {name.removeprefix(_AVERAGE): tensors.pop(name) for name in averaged}
         weights = {name: value for name, value in tensors.items() if "/" in name}
-        return cls(
-            int(tensors["step"]),
-            weights,
-            [tensors[f"state{n}"] for n in range(len(tensors) - len(weights) - 1)],
-        )
+        state = [tensors[f"state{n}"] for n in range(len(tensors) - len(weights) - 1)]
+        return cls(int(tensors["step"]), weights, state, average)
 
 
 def _state(network: keras.Model) -> list[keras.Variable]:

@@ -7,17 +7,22 @@ from typing import Any
 
 import keras
 
+from dscnn_tf import provenance
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.export.info import ModelInfo, find_model
-from dscnn_tf.export.savedmodel import stored_weights
 from dscnn_tf.hub import fetch_weights
 from dscnn_tf.networks.weights import Weights, carry_over, load_imagenet
 from dscnn_tf.records.manifest import Manifest
-from dscnn_tf.training.recipe import Recipe
+from dscnn_tf.runtimes.savedmodel import open_savedmodel
+from dscnn_tf.spec import MODEL, SHIPPED, ModelSpec, find_model
+from dscnn_tf.training.recipe import Recipe, implied_softmax
 from dscnn_tf.training.runs import RUN, Checkpoint, Run
 
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 40, 600, 8000
-_SHAPELESS = ("dropout",)  # Network settings that the weights do not depend on.
+_CROP = ("crop_size", "crop_width")
+_FREE = {
+    "fast": ("dropout", "softmax", "part_zoom", *_CROP),
+    "paper": ("dropout",),
+}  # May differ from the start's.
 
 
 def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
@@ -27,17 +32,22 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
     if start == "auto":
         # The shipped model has already learnt LSP, so a run on LSP would show nothing of its own settings.
         fresh = recipe.training.imagenet or {"lsp", "lspet"} & set(manifest.formats)
-        start = "imagenet" if fresh or _conflicts(chosen, _described("shipped")) else "shipped"
+        start = "imagenet" if fresh or _conflicts(chosen, _source("shipped").recipe) else "shipped"
     require(
         start == "imagenet" or not recipe.training.imagenet, f"--imagenet: has no use with --start={start}."
     )
     if start not in ("imagenet", "random"):
-        earlier = _described(start)
+        earlier = _source(start).recipe
         for name in _conflicts(chosen, earlier):
             raise InputError(
                 f"--{name}={chosen[name]}: {start} has {earlier.flat()[name]}. Pass --start=imagenet."
             )
-        recipe = Recipe.of(**(dataclasses.asdict(earlier.network) | chosen))
+        inherited = dataclasses.asdict(earlier.network)
+        inherited["softmax"] = implied_softmax(chosen) or inherited["softmax"]
+        # A crop that suits standing people suits no mouse, and --crop_size alone asks for a square.
+        if _source(start).subject.framing != manifest.subject.framing or "crop_size" in chosen:
+            inherited = {name: value for name, value in inherited.items() if name not in _CROP}
+        recipe = Recipe.of(**(inherited | chosen))
     suited = _PASSES * manifest.count("train") // recipe.training.batch_size
     return recipe.but(
         start=start, steps=recipe.training.steps or min(max(suited, _FEWEST_STEPS), _MOST_STEPS)
@@ -65,32 +75,41 @@ def load_start(network: keras.Model, run: Run) -> None:
     print(f"Starting from {origin}.", file=sys.stderr)
 
 
+def list_training_photos(run: Run, records: Path, output: Path) -> None:
+    """Notes the records' photos, and those that trained the first weights. Version 1 records list none."""
+    if (photos := provenance.training_photos(records)) is None:
+        return
+    if (start := run.recipe.training.start) not in ("imagenet", "random"):
+        photos |= provenance.training_photos(_folder(start)) or frozenset()
+    provenance.write_training_photos(output, photos)
+
+
 def _conflicts(chosen: dict[str, Any], earlier: Recipe) -> list[str]:
     shape = dataclasses.asdict(earlier.network)
-    return [name for name in shape if name not in _SHAPELESS and chosen.get(name, shape[name]) != shape[name]]
+    free = _FREE[earlier.network.architecture]
+    return [name for name in shape if name not in free and chosen.get(name, shape[name]) != shape[name]]
 
 
 def _folder(start: str) -> Path:
-    return find_model(None if start == "shipped" else start)
+    return SHIPPED / "savedmodel" if start == "shipped" else find_model(start)
 
 
-def _source(start: str) -> Run | ModelInfo:
-    require(_folder(start).is_dir(), f"--start={start}: must be auto, shipped, imagenet, random or a folder.")
-    if (_folder(start) / RUN.file).is_file():
-        return Run.read(_folder(start))
-    info = ModelInfo.read(_folder(start))
+def _source(start: str) -> Run:
+    """The run that a start's weights come from."""
+    folder = _folder(start)
+    require(folder.is_dir(), f"--start={start}: must be auto, shipped, imagenet, random or a folder.")
+    if (folder / RUN.file).is_file():
+        return Run.read(folder)
     require(
-        info.format == "savedmodel",
-        f"--start={start}: an int8 model cannot be trained. Name a run or a SavedModel.",
+        ModelSpec.read(folder).format == "savedmodel",
+        f"--start={start}: only a run or a SavedModel can be trained further.",
     )
-    return info
-
-
-def _described(start: str) -> Recipe:
-    return _source(start).recipe
+    return MODEL.read(folder, lambda content: Run.from_json(content | {"records": "", "fingerprint": ""}))
 
 
 def _weights(start: str) -> Weights:
-    if isinstance(_source(start), Run):
-        return Checkpoint.read(_folder(start)).weights
-    return stored_weights(_folder(start))
+    """A SavedModel's are as training had them, but for the kernels' rounding to half precision."""
+    if (_folder(start) / RUN.file).is_file():
+        return Checkpoint.read(_folder(start)).result
+    model = open_savedmodel(_folder(start))
+    return {name: value.numpy() for name, value in model.signatures["weights"]().items()}

@@ -22,7 +22,7 @@ from dscnn_tf.training.monitor import Monitor, Validator
 from dscnn_tf.training.objective import compile_network, inputs_and_targets
 from dscnn_tf.training.recipe import ProcessSettings
 from dscnn_tf.training.runs import CHECKPOINT, RUN, Checkpoint, Run
-from dscnn_tf.training.start import load_start, plan_recipe
+from dscnn_tf.training.start import list_training_photos, load_start, plan_recipe
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,18 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
             return Outcome(step, recipe.steps, 0, None)
         network = _network(run, devices, settings.precision)
         batches = _batches(records, manifest, run, network, devices, step)
+        interval = settings.save_every or min(max(recipe.steps // 8, 50), 500)
+        monitor = Monitor(run, output if devices.chief else None, step, last, interval)
         if checkpoint:
             checkpoint.restore(network)
+            monitor.average = checkpoint.average
             print(f"Resuming {output} at step {step} of {recipe.steps}.", file=sys.stderr)
         else:
             load_start(network, run)
+            if devices.chief:
+                list_training_photos(run, records, output)
         del checkpoint
 
-        interval = settings.save_every or min(max(recipe.steps // 8, 50), 500)
-        monitor = Monitor(run, output if devices.chief else None, step, last, interval)
         held_out = list(itertools.islice(read_examples(records, manifest, "validation"), settings.validate))
         if held_out and devices.chief:
             monitor.validator = Validator(run, held_out)
@@ -110,8 +113,9 @@ def _network(run: Run, devices: Devices, precision: str) -> keras.Model:
     keras.config.set_dtype_policy(dtype_policy(precision))
     try:
         with devices.strategy.scope():
-            network = run.network(synchronized=devices.replicas > 1)
-            compile_network(network, run.recipe.training)
+            grid = run.grid() if run.recipe.network.softmax == "windows" else None
+            network = run.network(synchronized=devices.replicas > 1, grid=grid)
+            compile_network(network, run.recipe, run.grid())
     finally:
         keras.config.set_dtype_policy("float32")
     devices.prepare(network)
@@ -129,7 +133,7 @@ def _batches(
         part = slice(index * size, (index + 1) * size)
         return (
             training_batches(records, manifest, run.drawer(), settings.batch_size, step, part)
-            .map(lambda batch: inputs_and_targets(batch, network, settings))
+            .map(lambda batch: inputs_and_targets(batch, network, run.recipe))
             .rebatch(context.get_per_replica_batch_size(settings.batch_size), drop_remainder=True)
         )
 

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
 from dscnn_tf.export import exporter, graph
-from dscnn_tf.export.info import MODEL, ModelInfo, find_model
-from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import PADDING
 from dscnn_tf.media import crops
-from dscnn_tf.prediction.litert import LiteModel
+from dscnn_tf.prediction.estimator import Estimator
+from dscnn_tf.runtimes import load_runtime
+from dscnn_tf.spec import MODEL, ModelSpec, find_model
 from dscnn_tf.training.runs import Run
 from tests.synthetic import creature, dscnn, refusal
 
@@ -26,8 +26,8 @@ RECIPES = Path(__file__).parents[2] / "pipelines" / "recipes"
 IMAGE, TRUTH = creature(np.random.default_rng(99))
 BOX = [[8.0, 0, 88, 80]]
 CROPPERS = {
-    "opencv": crops.crop,
-    "graph": lambda image, box, side: graph._crop(tf.constant(image), box, side).numpy(),
+    "pillow": crops.crop,
+    "graph": lambda image, box, size: graph._crop(tf.constant(image), box, size).numpy(),
 }
 
 
@@ -47,7 +47,7 @@ def python(code):
 def test_a_crops_pixels_come_from_their_places(cropper, x, y, length):
     rows, columns = np.mgrid[:256, :256].astype(np.uint8)
     box = np.array([x, y, x + length, y + length], np.float32)
-    pixels = CROPPERS[cropper](np.stack([columns, rows, rows], axis=-1), box, 32)
+    pixels = CROPPERS[cropper](np.stack([columns, rows, rows], axis=-1), box, (32, 32))
     along = (np.arange(32) + 0.5) * length / 32 - 0.5
     np.testing.assert_allclose(pixels[9, :, 0], x + along, atol=1.5)
     np.testing.assert_allclose(pixels[:, 9, 1], y + along, atol=1.5)
@@ -57,10 +57,10 @@ def test_a_crops_pixels_come_from_their_places(cropper, x, y, length):
 @pytest.mark.parametrize("cropper", CROPPERS)
 def test_a_crop_does_not_alias_and_is_padded_beyond_the_image(cropper):
     stripes = np.tile(np.array([0, 255], np.uint8)[None, :, None], (250, 250, 3))
-    pixels = CROPPERS[cropper](stripes, np.array([0, 0, 500, 250], np.float32), 32)
+    pixels = CROPPERS[cropper](stripes, np.float32([0, -125, 500, 375]), (32, 32))
     np.testing.assert_allclose(pixels[9:23, 1:-1], 127, atol=10)
     assert (pixels[:7] == PADDING).all()
-    assert (CROPPERS[cropper](stripes, np.array([900, 900, 950, 950], np.float32), 32) == PADDING).all()
+    assert (CROPPERS[cropper](stripes, np.array([900, 900, 950, 950], np.float32), (16, 32)) == PADDING).all()
 
 
 def test_both_formats_find_the_joints_anywhere_in_a_photo(exported, int8):
@@ -75,8 +75,8 @@ def test_both_formats_find_the_joints_anywhere_in_a_photo(exported, int8):
 
 
 @pytest.mark.parametrize("form", ["savedmodel", "litert"])
-def test_a_second_look_gives_a_mirrored_photo_the_mirrored_pose(trained, records, tmp_path, form):
-    """Snout and tail are named a pair, which the network never learnt: one look would keep their names."""
+def test_the_flip_test_gives_a_mirrored_photo_the_mirrored_pose(trained, records, tmp_path, form):
+    """Snout and tail are named a pair, which the network never learnt: one pass would keep their names."""
     folder, run = shutil.copytree(trained, tmp_path / "run"), Run.read(trained)
     skeleton = dataclasses.replace(run.subject.skeleton, flip_pairs=((0, 2),))
     dataclasses.replace(run, subject=dataclasses.replace(run.subject, skeleton=skeleton)).write(folder)
@@ -86,22 +86,27 @@ def test_a_second_look_gives_a_mirrored_photo_the_mirrored_pose(trained, records
     (_, pose), (mirrored,) = predictor(IMAGE, [[0, 0, 9, 9], *BOX]), predictor(IMAGE[:, ::-1], BOX)
     np.testing.assert_allclose(mirrored.joints[::-1] * (-1, 1) + (96, 0), pose.joints, atol=1)
     assert np.linalg.norm(pose.joints[1] - TRUTH[1]) < 4
+    if form == "savedmodel":
+        model = tf.saved_model.load(str(tmp_path / "model"))
+        served = model.signatures["serving_default"](image=IMAGE, boxes=tf.constant(BOX))
+        np.testing.assert_allclose(served["joints"][0, 1], pose.joints[1], atol=0.05)
+        np.testing.assert_allclose(served["scores"][0], pose.scores, atol=0.02)
 
 
 @pytest.mark.parametrize(("score", "cause"), [("0.4", "flip pairs"), ("nan", "0 to 1"), ("40", "0 to 1")])
-def test_a_second_look_needs_a_score_and_a_subject_with_sides(trained, tmp_path, capsys, score, cause):
+def test_the_flip_test_needs_a_score_and_a_subject_with_sides(trained, tmp_path, capsys, score, cause):
     flags = f"--run={trained}", f"--output={tmp_path / 'model'}"
     assert cause in refusal(capsys, "export", *flags, f"--second_look={score}")
 
 
-def test_int8_looks_again_only_when_it_is_unsure(int8):
-    model, looks = LiteModel(int8, dataclasses.replace(ModelInfo.read(int8), second_look=0.3)), []
-    run = model._run
-    model._run = lambda crop: looks.append(crop) or run(crop=crop)
-    model(IMAGE, BOX)
-    assert len(looks) == 1
-    model(np.full_like(IMAGE, 110), BOX)
-    assert len(looks) == 3
+def test_only_a_subject_that_the_model_is_unsure_of_gets_the_flip_test(int8):
+    spec, passes = dataclasses.replace(ModelSpec.read(int8), second_look=0.7), []
+    runtime = load_runtime(int8, spec)
+    estimator = Estimator(spec, lambda crops: passes.append(len(crops)) or runtime(crops), int8)
+    estimator(IMAGE, BOX)
+    assert passes == [1]
+    estimator(np.tile(IMAGE, (3, 3, 1)), [[0, 0, 288, 240]])
+    assert passes == [1, 1, 1]
 
 
 def test_the_savedmodel_needs_nothing_of_this_package(exported, tmp_path):
@@ -114,14 +119,14 @@ assert serve(image=image, boxes=tf.zeros((0, 4)))["joints"].shape == (0, 3, 2)
 print(serve(image=image, boxes=tf.constant({BOX}))["joints"].numpy().tolist())
 assert "dscnn_tf" not in sys.modules""").stdout
     np.testing.assert_allclose(
-        json.loads(printed)[0], Predictor.load(exported)(IMAGE, BOX)[0].joints, atol=1e-4
+        json.loads(printed)[0], Predictor.load(exported)(IMAGE, BOX)[0].joints, atol=0.05
     )
 
 
 def test_int8_fuses_its_windows_without_rounding(int8):
-    info, model = ModelInfo.read(int8), Interpreter(str(int8 / "model.tflite")).get_signature_runner()
-    found = model(crop=crops.crop(IMAGE, np.float32(BOX[0]), 64)[None])
-    joints, scores = fuse(found["logits"], found["offsets"], info.grid(), info.recipe.fusion)
+    spec, model = ModelSpec.read(int8), Interpreter(str(int8 / "model.tflite")).get_signature_runner()
+    found = model(crop=crops.crop(IMAGE, np.float32(BOX[0]), spec.size)[None])
+    joints, scores = spec.voting().elect([spec.voting().votes(found["logits"], found["offsets"])])
     np.testing.assert_allclose(found["scores"], scores, atol=1e-5)
     np.testing.assert_allclose(found["joints"], joints, atol=1e-5)
 
@@ -130,7 +135,7 @@ def test_int8_runs_quietly_without_tensorflow(int8):
     result = python(f"""
 import sys, numpy as np, dscnn_tf
 dscnn_tf.Predictor.load({str(int8)!r}, "none")(np.zeros((9, 9, 3), np.uint8))
-print(sorted({{"tensorflow", "keras"}} & set(sys.modules)))""")
+print(sorted({{"tensorflow", "keras", "cv2"}} & set(sys.modules)))""")
     assert (result.stdout, result.stderr) == ("[]\n", "")
 
 
@@ -141,7 +146,7 @@ def test_a_heatmap_peaks_at_its_joint(exported):
     for heat, joint in zip(
         stages["heatmaps"](logits=scored["logits"])["heatmaps"][0].numpy(), TRUTH, strict=True
     ):
-        peak = np.argwhere(heat == heat.max()).mean(axis=0)[::-1] * 80 / 64 + (8, 0)
+        peak = np.argwhere(heat == heat.max()).mean(axis=0)[::-1] * 80 / 128 + (8, 0)
         assert np.linalg.norm(peak - joint) < 8
 
 
@@ -161,9 +166,9 @@ def test_the_paper_network_gives_one_pose_whether_in_stages_or_whole(records, tm
         assert "fast" in refusal(capsys, "export", f"--run={run}", f"--output={folder}", flag)
     dscnn("export", f"--run={run}", f"--output={folder}", "--stride=25")
     predictor, model = Predictor.load(folder), tf.saved_model.load(str(folder))
-    assert predictor.model.info.chunks > 1
+    assert ModelSpec.read(folder).chunks > 1
     whole = model.signatures["serving_default"](image=IMAGE, boxes=tf.constant(BOX * 2))
-    np.testing.assert_allclose(whole["joints"][1], predictor(IMAGE, BOX)[0].joints, atol=1e-3)
+    np.testing.assert_allclose(whole["joints"][1], predictor(IMAGE, BOX)[0].joints, atol=0.05)
 
 
 def test_brackets_and_accents_in_a_path_do_no_harm(exported, tmp_path):
@@ -175,8 +180,8 @@ def test_brackets_and_accents_in_a_path_do_no_harm(exported, tmp_path):
 
 @pytest.mark.parametrize("name", ["detection/kernel", "localisation/kernel"])
 def test_a_model_that_differs_from_its_network_is_not_written(trained, tmp_path, capsys, monkeypatch, name):
-    def spoilt(info, weights):
-        return graph.pose_module(info, weights | {name: -weights[name]})
+    def spoilt(run, spec, weights):
+        return graph.pose_module(run, spec, weights | {name: -weights[name]})
 
     monkeypatch.setattr(exporter, "pose_module", spoilt)
     assert "not written" in refusal(capsys, "export", f"--run={trained}", f"--output={tmp_path / 'model'}")

@@ -5,16 +5,17 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from dscnn_tf.fusion.fuse import as_pixels, fuse, heatmaps
-from dscnn_tf.fusion.grid import FusionSettings, Grid
+from dscnn_tf.fusion.settings import FusionSettings
+from dscnn_tf.windows import Grid
 
-SIDE = 24  # Pixels. The grid's windows have whole-pixel edges at this size.
-GRID = Grid((4 / SIDE, 8 / SIDE), 2 / SIDE)
+SIZE, SIDE = (18, 24), 24  # Pixels. The grid's windows have whole-pixel edges at this size.
+GRID = Grid((4 / SIDE, 8 / SIDE), 2 / SIDE, 0.75)
 
 
 def literal(likelihoods, offsets, settings):
     """Equations 9 to 15, a window and a joint at a time."""
-    boxes = np.round(GRID.windows() * SIDE).astype(int)
-    heat, joints = np.zeros((offsets.shape[1], SIDE, SIDE)), []
+    boxes = np.round(GRID.windows() * np.tile(SIZE, 2)).astype(int)
+    heat, joints = np.zeros((offsets.shape[1], *SIZE[::-1])), []
     for i, own in enumerate(heat, 1):
         for (x0, y0, x1, y1), row in zip(boxes, likelihoods, strict=True):
             if all(row[i] > row[j] for j in range(len(row)) if j != i):
@@ -49,9 +50,9 @@ def test_fusion_follows_the_equations(seed, joints, k, lambda_h, background):
     settings = FusionSettings(k=k, lambda_h=lambda_h)
     heat, expected = literal(softmax(logits[0], -1), offsets[0], settings)
 
-    found = as_pixels(np.asarray(heatmaps(softmax(logits, -1), GRID)[0]), GRID, SIDE)
-    np.testing.assert_allclose(found / SIDE**2, heat, atol=1e-5)
-    np.testing.assert_allclose(fuse(logits, offsets, GRID, settings)[0][0] * SIDE, expected, atol=1e-3)
+    found = as_pixels(heatmaps(logits, GRID, "joints")[0], GRID, SIZE)
+    np.testing.assert_allclose(found / np.prod(SIZE), heat, atol=1e-5)
+    np.testing.assert_allclose(fuse(logits, offsets, GRID, settings)[0][0] * SIZE, expected, atol=1e-3)
 
 
 def test_a_joint_that_no_window_sees_is_finite_and_scores_low():

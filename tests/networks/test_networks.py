@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf.errors import InputError
-from dscnn_tf.fusion.grid import Grid
 from dscnn_tf.networks.build import build_network
 from dscnn_tf.networks.layers import FusedNormalization
 from dscnn_tf.networks.sampling import SampleWindows
 from dscnn_tf.networks.settings import NetworkSettings
 from dscnn_tf.networks.weights import carry_over, fold, get_weights, load_imagenet, set_weights
+from dscnn_tf.networks.winograd import WinogradConv2D
 from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.windows import Grid
 
 GRID = Grid((0.25, 0.5), 0.25)
 CROPS = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)
@@ -20,12 +21,15 @@ INPUTS = {"crop": CROPS, "windows": np.tile(GRID.windows(), (2, 1, 1))}
 
 
 def small(**changes):
+    """A network that takes `CROPS`."""
     return NetworkSettings(
         **{
             "backbone": "resnet18",
             "stages": 2,
             "crop_size": 64,
             "patch_size": 64,
+            "part_zoom": 1,
+            "softmax": "joints",
             "attention": 1,
             "dense_width": 16,
         }
@@ -57,14 +61,21 @@ def test_both_networks_keep_the_contract(architecture, sources):
     assert stems == {f"{name}_stem" for name in ("part", "body") if sources in (name, "both")}
 
 
-@pytest.mark.parametrize("changes", [{}, {"backbone": "resnet50", "stages": 3}])
-def test_folding_and_the_grid_form_change_nothing(changes):
-    network, quick = (
-        build_network(small(**changes), 3),
-        build_network(small(**changes), 3, folded=True, grid=GRID),
-    )
+@pytest.mark.parametrize(
+    ("changes", "grid"),
+    [
+        ({"backbone": "resnet50", "stages": 3}, GRID),
+        ({"part_zoom": 2, "crop_width": 32}, Grid((0.25, 0.4), 0.2, 0.5)),
+        ({"part_zoom": 2, "crop_width": 32}, Grid((3 / 8,), 1 / 8, 0.5)),  # This one is a convolution.
+    ],
+)
+def test_folding_and_the_grid_form_change_nothing(changes, grid):
+    settings = small(**changes)
+    network, quick = build_network(settings, 3), build_network(settings, 3, folded=True, grid=grid)
     set_weights(quick, fold(shaken(network)))
-    expected, found = network(INPUTS), quick({"crop": CROPS})
+    crops = np.resize(CROPS, (2, *settings.input_size[::-1], 3))
+    expected = network({"crop": crops, "windows": np.tile(grid.windows(), (2, 1, 1))})
+    found = quick({"crop": crops})
     for key in ("logits", "offsets"):
         np.testing.assert_allclose(found[key], expected[key], atol=1e-4 * np.abs(expected[key]).max())
 
@@ -139,3 +150,30 @@ def test_joints_that_match_keep_their_heads():
     before, after = old(INPUTS), new(INPUTS)
     np.testing.assert_allclose(after["logits"][..., :2], before["logits"][..., ::3], atol=1e-3)
     np.testing.assert_allclose(after["offsets"][:, :, 0], before["offsets"][:, :, 2], atol=1e-3)
+
+
+def test_weights_carry_over_to_another_crop_and_a_zoomed_part_stem():
+    old, new = build_network(small(), 2), build_network(small(crop_size=96, crop_width=32, part_zoom=2), 2)
+    weights = shaken(old)
+    carry_over(new, Skeleton(("a", "b")), weights, Skeleton(("a", "b")))
+    np.testing.assert_array_equal(get_weights(new)["f7/kernel"], weights["f7/kernel"])
+    assert get_weights(new)["body_positions/table"].shape == (12, 4, 256)
+
+
+def test_only_the_zoomed_part_stem_sees_the_finest_detail():
+    checks = np.indices((128, 128, 3))[:2].sum(axis=0) % 2
+    crops = np.uint8([100 + 60 * checks, np.full_like(checks, 130)])
+    for sources, sees in (("part", True), ("body", False)):
+        network = build_network(small(part_zoom=2, sources=sources), 2)
+        shaken(network)
+        fine, flat = np.asarray(network(INPUTS | {"crop": crops})["logits"])
+        assert np.allclose(fine, flat, atol=1e-4 * np.abs(flat).max()) != sees
+
+
+@pytest.mark.parametrize("shape", [(12, 8), (5, 10)])
+def test_winograds_convolution_is_the_usual_one(shape):
+    maps = np.random.default_rng(0).normal(size=(2, *shape, 256)).astype(np.float32)
+    layer = WinogradConv2D(8, 3, padding="same", use_bias=False)
+    found, expected = layer(maps), keras.ops.conv(maps, layer.kernel, padding="same")
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+    assert not np.array_equal(found, expected)  # Or it was not used.

@@ -18,28 +18,29 @@ JOINTS = np.array([[100.5, 50.5], [135.5, 150.5], [65.5, 150.5]], np.float32)
 CLEAN = PairSettings(colour=0, occluders=0, cut_off=0)
 
 
-def person(joints=JOINTS):
+def person(joints=JOINTS, absent=(False,) * 3):
     """Each joint is a disc in a channel of its own."""
     image = np.zeros((200, 200, 3), np.uint8)
     for point, colour in zip(JOINTS, 255 * np.eye(3), strict=True):
         cv2.circle(image, point.astype(int).tolist(), 7, colour.tolist(), cv2.FILLED)
     parts = np.array([[80, 35, 120, 65], [0, 100, 70, 160]], np.float32)
     png = cv2.imencode(".png", image[..., ::-1])[1].tobytes()
+    body, box = np.array([[40.0, 30, 160, 170]]), geometry.tight_box(JOINTS)
     return Example(
-        "a", 0, png, joints, np.zeros(3, bool), 100, parts, np.array([[40.0, 30, 160, 170]]), np.zeros(2, int)
+        "a", 0, png, joints, np.zeros(3, bool), np.array(absent), box, 100, parts, body, np.zeros(2, int)
     )
 
 
-def drawn(settings, seed=0, framing="person", joints=JOINTS, count=1):
-    drawer = PairDrawer(Subject(SKELETON, framing, 0.3, 0.5, True), settings, 128, (0.5, 1), seed)
-    return drawer.batch([person(joints)] * count, 0)
+def drawn(settings, seed=0, framing="person", count=1, size=(128, 128), **labels):
+    drawer = PairDrawer(Subject(SKELETON, framing, 0.3, 0.5, True), settings, size, (0.15, 0.3), seed)
+    return drawer.batch([person(**labels)] * count, 0)
 
 
-@given(st.integers(0, 9999), st.sampled_from(["person", "frame"]))
-def test_joints_follow_the_pixels_and_a_mirror_swaps_their_sides(seed, framing):
-    batch = drawn(CLEAN, seed, framing)
+@given(st.integers(0, 9999), st.sampled_from(["person", "frame"]), st.sampled_from([96, 128]))
+def test_joints_follow_the_pixels_and_a_mirror_swaps_their_sides(seed, framing, width):
+    batch = drawn(CLEAN, seed, framing, size=(width, 128))
     head, left, right = batch["joints"][0]
-    channels = [batch["crop"][0][int(y * 128), int(x * 128)].argmax() for x, y in (head, left, right)]
+    channels = [batch["crop"][0][int(y * 128), int(x * width)].argmax() for x, y in (head, left, right)]
     assert channels in ([0, 1, 2], [0, 2, 1])
     (ax, ay), (bx, by) = left - head, right - head
     assert ax * by - ay * bx > 0  # The left foot stays on the same side of the body, mirrored or not.
@@ -73,6 +74,15 @@ def test_a_joint_that_is_cut_off_is_absent_and_one_without_a_label_is_unknown():
     assert (headless["classes"][..., 1] == UNKNOWN).all()
 
 
+def test_a_joint_that_is_labelled_out_of_view_is_absent_on_its_own_side_of_a_mirror():
+    joints = np.where([[False], [True], [False]], np.nan, JOINTS)
+    batch = drawn(CLEAN, joints=joints, absent=(False, True, False), count=20)
+    assert not batch["unknown"].any()
+    assert {tuple(row) for row in geometry.labelled(batch["joints"]).tolist()} == {(1, 0, 1), (1, 1, 0)}
+    batch = drawn(CLEAN, joints=joints, count=20)
+    np.testing.assert_array_equal(batch["unknown"], ~geometry.labelled(batch["joints"]))
+
+
 def test_those_cut_off_and_boxed_show_less_of_the_scene():
     def padding(boxed):
         crops = drawn(dataclasses.replace(CLEAN, cut_off=1, boxed=boxed), count=30)["crop"]
@@ -83,9 +93,9 @@ def test_those_cut_off_and_boxed_show_less_of_the_scene():
 
 @given(st.integers(0, 9999))
 def test_every_window_has_one_class_and_is_a_square_centred_in_the_crop(seed):
-    batch = drawn(PairSettings(), seed, count=2)
+    batch = drawn(PairSettings(), seed, count=2, size=(64, 128))
     assert ((batch["classes"] == 1).sum(axis=-1) == 1).all()
-    np.testing.assert_allclose(*geometry.sizes(batch["windows"]).T, atol=1e-5)
+    np.testing.assert_allclose(*(geometry.sizes(batch["windows"]) * (64, 128)).T, atol=1e-3)
     assert (np.abs(geometry.centres(batch["windows"]) - 0.5) < 0.5).all()
 
 
@@ -98,7 +108,7 @@ def test_the_papers_pairs_are_proposals_clipped_to_the_body_patch_and_squared():
 
 
 def test_a_workers_share_is_a_part_of_the_whole_batch():
-    drawer = PairDrawer(Subject(SKELETON, "person", 0.3, 0.5, True), PairSettings(), 64, (1,))
+    drawer = PairDrawer(Subject(SKELETON, "person", 0.3, 0.5, True), PairSettings(), (64, 64), (0.3,))
     whole, half = drawer.batch([person()] * 4, 7), drawer.batch([person()] * 4, 7, slice(2, 4))
     for key in whole:
         np.testing.assert_array_equal(whole[key][2:], half[key])

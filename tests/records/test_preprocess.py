@@ -32,7 +32,7 @@ def test_each_person_is_written_once_with_joints_on_their_pixels(records):
 
 def test_the_stream_from_a_step_is_the_rest_of_the_whole_stream(records):
     manifest = open_records(records)
-    drawer = PairDrawer(manifest.subject, PairSettings(windows=4), 32, (1,))
+    drawer = PairDrawer(manifest.subject, PairSettings(windows=4), (32, 32))
     whole = list(training_batches(records, manifest, drawer, 16).take(12).as_numpy_iterator())
     rest = training_batches(records, manifest, drawer, 16, start=11)
     next(iter(rest))  # As `fit` does, to build the network.

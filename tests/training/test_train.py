@@ -7,12 +7,21 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from dscnn_tf import provenance
 from dscnn_tf.training.runs import CHECKPOINT, Checkpoint, Run
 from tests.synthetic import TINY, dscnn, finish, refusal, start, write_labels
 
 STEPS = 24
 # Adam turns rounding into whole steps where gradients vanish, and replicas draw their own dropout.
-COMPARABLE = (*TINY, f"--steps={STEPS}", "--save_every=4", "--validate=0", "--optimizer=sgd", "--dropout=0")
+COMPARABLE = (
+    *TINY,
+    f"--steps={STEPS}",
+    "--save_every=4",
+    "--validate=0",
+    "--optimizer=sgd",
+    "--dropout=0",
+    "--average=10",
+)
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +36,9 @@ def assert_alike(folder, expected, tolerance):
     assert found.step == expected.step
     for name, value in expected.weights.items():
         np.testing.assert_allclose(found.weights[name], value, atol=tolerance, rtol=tolerance, err_msg=name)
+    assert found.average.keys() == expected.average.keys()
+    for name, value in expected.average.items():
+        np.testing.assert_allclose(found.average[name], value, atol=tolerance, rtol=tolerance, err_msg=name)
 
 
 def curve(run, tag):
@@ -46,7 +58,7 @@ def kill_after_a_checkpoint(process, folder):
 def test_tensorboard_shows_the_network_learning(trained):
     events = EventAccumulator(str(trained / "logs")).Reload()
     assert {"learning_rate", "validation/poses", "validation/heatmaps"} <= set(events.Tags()["tensors"])
-    for loss in ("total", "detection", "localisation", "dense"):
+    for loss in ("total", "detection", "localisation"):
         assert curve(trained, f"loss/{loss}")[-1] < 0.7 * curve(trained, f"loss/{loss}")[0]
     assert curve(trained, "validation/pck")[-1] > 80
 
@@ -72,6 +84,14 @@ def test_a_run_stops_at_a_step_and_resumes_to_the_same_weights(records, alone, t
         assert f"to step 7 of {STEPS}." in capsys.readouterr().out
     dscnn(*command, "--stop_at=1000")
     assert_alike(tmp_path, alone, 1e-6)
+
+
+def test_the_result_is_the_average_of_the_weights(alone):
+    assert alone.result.keys() == alone.weights.keys()
+    assert not np.array_equal(alone.result["detection/bias"], alone.weights["detection/bias"])
+    np.testing.assert_allclose(
+        alone.result["shared.conv1/kernel"], alone.weights["shared.conv1/kernel"], atol=1e-6
+    )
 
 
 def test_a_shortened_run_ends_at_the_foot_of_its_new_cosine(records, tmp_path, capsys):
@@ -100,9 +120,21 @@ def test_two_logical_devices_match_one(records, alone, tmp_path):
     assert_alike(tmp_path, alone, 1e-3)
 
 
-def test_muon_learns_on_two_logical_devices(records, tmp_path):
+def test_muon_learns_the_papers_softmax_on_two_logical_devices(records, tmp_path):
     flags = ("--steps=100", "--optimizer=muon", "--learning_rate=0.008", "--cpu_devices=2")
-    finish(start("train", f"--records={records}", f"--output={tmp_path}", *TINY, *flags))
+    finish(
+        start(
+            "train",
+            f"--records={records}",
+            f"--output={tmp_path}",
+            *TINY,
+            *flags,
+            "--windows=48",
+            "--stride=4",
+        )
+    )
+    assert Run.read(tmp_path).recipe.network.softmax == "joints"
+    assert curve(tmp_path, "loss/dense")[-1] < 0.7 * curve(tmp_path, "loss/dense")[0]
     assert curve(tmp_path, "validation/pck")[-1] > 80
 
 
@@ -161,5 +193,8 @@ def test_fine_tuning_on_a_handful_keeps_the_weights_and_the_matching_heads(
         output = tmp_path / origin.name
         dscnn("train", flag, f"--output={output}", f"--start={origin}", "--steps=1", "--learning_rate=0")
         assert "2 of 3 joints" in capsys.readouterr().err
+        photos = [provenance.training_photos(folder) for folder in (origin, tmp_path / "records", output)]
+        assert len(photos[0]) == 76
+        assert photos[2] == photos[0] | photos[1]
         old, new = (Checkpoint.read(folder).weights["detection/kernel"] for folder in (trained, output))
         np.testing.assert_allclose(new[:, [0, 1, 3]], old[:, [0, 1, 3]], atol=1e-3)

@@ -8,8 +8,8 @@ import numpy as np
 import scipy.special
 
 from dscnn_tf import geometry
-from dscnn_tf.evaluation.patches import pair_picture
 from dscnn_tf.geometry import Array, Image
+from dscnn_tf.inspection.patches import pair_picture
 from dscnn_tf.metrics.detection import average_precision
 from dscnn_tf.networks.weights import fold, set_weights
 from dscnn_tf.progress import progress
@@ -23,7 +23,7 @@ _PAIRS = 64  # In one call of the network.
 
 @dataclass(frozen=True)
 class ScoredPairs:
-    crops: Array  # (N, S, S, 3)
+    crops: Array  # (N, H, W, 3)
     windows: Array  # (N, K, 4)
     classes: Array  # (N, K, L + 1), as in training.
     likelihoods: Array  # (N, K, L + 1)
@@ -35,11 +35,12 @@ class ScoredPairs:
     ) -> "ScoredPairs":
         """Scores `count` of each person's sliding windows: the same ones for all runs with the same grid."""
         network = run.network(folded=True)
-        set_weights(network, fold(checkpoint.weights))
+        set_weights(network, fold(checkpoint.result))
         probe = keras.Model(
             network.input, [network.output["logits"], network.get_layer("f7").output[..., unit]]
         )
-        people, grid = People.of(examples, run.recipe.network.crop_size), run.grid().windows()
+        size = run.recipe.network.input_size
+        people, grid = People.of(examples, size), run.grid().windows()
         windows = grid[np.random.default_rng(0).integers(len(grid), size=(len(examples), count))]
         batch = max(1, _PAIRS // count)
         outputs = [
@@ -48,8 +49,8 @@ class ScoredPairs:
         ]
         logits, activations = map(np.concatenate, zip(*outputs, strict=True))
         classes = [
-            label(own, joints, ~geometry.labelled(joints))["classes"]
-            for own, joints in zip(windows, people.joints, strict=True)
+            label(own, joints / size, ~geometry.labelled(joints) & ~example.absent)["classes"]
+            for own, joints, example in zip(windows, people.joints, examples, strict=True)
         ]
         return cls(people.crops, windows, np.stack(classes), scipy.special.softmax(logits, -1), activations)
 

@@ -11,11 +11,12 @@ import numpy as np
 from dscnn_tf import geometry
 from dscnn_tf.artifacts import new_folder
 from dscnn_tf.errors import require
-from dscnn_tf.evaluation import anatomy, patches
-from dscnn_tf.evaluation.detection import ScoredPairs
-from dscnn_tf.evaluation.options import InspectionOptions
+from dscnn_tf.evaluation import anatomy
 from dscnn_tf.evaluation.tables import Table
 from dscnn_tf.geometry import Array
+from dscnn_tf.inspection import patches
+from dscnn_tf.inspection.options import InspectionOptions
+from dscnn_tf.inspection.scored_pairs import ScoredPairs
 from dscnn_tf.media.drawing import draw_pose, sheet
 from dscnn_tf.media.images import write_image
 from dscnn_tf.records.example import Example
@@ -97,7 +98,7 @@ def _write_samples(examples: list[Example], subject: Subject, folder: Path) -> N
     skeleton, side = subject.skeleton, patches.SIDE
     write_image(folder / "labels.jpg", sheet([patches.label_picture(e, skeleton) for e in examples], 6))
 
-    batch = PairDrawer(subject, PairSettings(), side, (1,)).batch(examples, 0)
+    batch = PairDrawer(subject, PairSettings(), (side, side)).batch(examples, 0)
     views = [
         draw_pose(crop, skeleton, joints * side)
         for crop, joints in zip(batch["crop"], batch["joints"], strict=True)
@@ -105,7 +106,7 @@ def _write_samples(examples: list[Example], subject: Subject, folder: Path) -> N
     write_image(folder / "augmented.jpg", sheet(views, 6))
 
     batch, names, pairs = (
-        PairDrawer(subject, _PLAIN, side, (1,)).batch(examples, 0),
+        PairDrawer(subject, _PLAIN, (side, side), (subject.reference_ratio,)).batch(examples, 0),
         ("no joint", *skeleton.joints),
         [],
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from dscnn_tf import geometry
 from dscnn_tf.geometry import Array, Image
-from dscnn_tf.media.crops import crop, patch_to_crop, transform, warp
+from dscnn_tf.media.crops import crop
 from dscnn_tf.media.drawing import draw_pose, paint_label
 from dscnn_tf.progress import progress
 from dscnn_tf.records import proposals
@@ -26,17 +26,19 @@ def captioned(picture: Image, text: str) -> Image:
 
 
 def label_picture(example: Example, skeleton: Skeleton) -> Image:
-    matrix = patch_to_crop(geometry.body_patch(example.joints), SIDE)
-    return draw_pose(warp(example.image(), matrix, SIDE), skeleton, transform(example.joints, matrix))
+    patch = geometry.patch_around(example.box)
+    joints = (geometry.to_patch_frame(example.joints, patch) + 0.5) * SIDE
+    return draw_pose(crop(example.image(), patch, (SIDE, SIDE)), skeleton, joints)
 
 
 def pair_picture(body: Image, window: Array, text: str) -> Image:
-    """A part patch, and beside it the body patch, dimmed outside the mask. `window` is in units of `body`."""
-    masked = crop(body, geometry.whole_image(body), SIDE)
-    x0, y0, x1, y1 = np.clip(np.round(window * SIDE), 0, SIDE).astype(int)
-    dimmed = masked // 3
-    dimmed[y0:y1, x0:x1] = masked[y0:y1, x0:x1]
-    return captioned(np.hstack([crop(body, window * len(body), SIDE), dimmed]), text)
+    """A part patch, and beside it the body patch, dimmed outside the mask. `window` is in shares."""
+    part = window * np.tile(body.shape[1::-1], 2)
+    x0, y0, x1, y1 = np.maximum(np.round(part), 0).astype(int)
+    dimmed = body // 3
+    dimmed[y0:y1, x0:x1] = body[y0:y1, x0:x1]
+    views = ((body, part), (dimmed, geometry.squared(geometry.whole_image(body))))
+    return captioned(np.hstack([crop(image, patch, (SIDE, SIDE)) for image, patch in views]), text)
 
 
 def patches_per_joint(examples: Sequence[Example], mu1: float) -> Array:

@@ -1,0 +1,1 @@
+"""Pictures and tables of records, and of what trained runs make of them."""
