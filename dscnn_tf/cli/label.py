@@ -3,6 +3,7 @@
 Each PATH is a photo, a video, or a folder of them. Writes COCO annotations that are marked as model-labelled,
 and saves a video's frames as photos beside them. If the run is stopped, the same command resumes it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from absl import flags
@@ -13,12 +14,12 @@ from dscnn_tf.cli.options import define_settings, given, required_path
 from dscnn_tf.cli.predictor_flags import define_predictor, load_predictor
 from dscnn_tf.errors import require
 from dscnn_tf.labelling.labeller import Labeller, LabelSettings
-from dscnn_tf.labelling.layout import frames_folder, video_folders
+from dscnn_tf.labelling.layout import saved_folder, saved_names
 from dscnn_tf.prediction.files.boxes import Given
 from dscnn_tf.prediction.files.image_ids import ids_from_names
 from dscnn_tf.prediction.files.journal import Journal, journal_beside
 from dscnn_tf.prediction.files.pictures import Pictures
-from dscnn_tf.prediction.files.sources import Report, find_sources
+from dscnn_tf.prediction.files.sources import Report, Source, find_sources
 
 TAKES = "paths"
 
@@ -35,21 +36,20 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
     output, detections = required_path(values, "output"), optional_path(values, "detections")
     require(output.suffix.lower() == ".json", f"{output}: --output must end in .json.")
     settings = LabelSettings(**given(values, LabelSettings))
-    marker, frames, report = journal_beside(output), Pictures(frames_folder(output)), Report()
-    own = list(filter(None, [output, marker, frames.folder, detections]))
+    marker, saved, report = journal_beside(output), Pictures(saved_folder(output)), Report()
+    own = list(filter(None, [output, marker, saved.folder, detections]))
     if not (sources := find_sources(map(Path, rest), own, report)):
         return 2
-    boxes, folders = (
-        given_detections(values, sources, lambda: ids_from_names(sources)),
-        video_folders(sources),
-    )
-    stamps = [source.stamp(boxes.get(source, Given()).to_json()) for source in sources]
+    boxes = given_detections(values, sources, lambda: ids_from_names(sources))
+    names = saved_names(sources, output, settings.copy_photos)
+    stamps = [
+        source.stamp(boxes.get(source, Given()).to_json(), str(names.get(source))) for source in sources
+    ]
     with Journal(marker, describe("label", values), stamps, values.overwrite) as journal:
         replace = values.overwrite or journal.resumed
         check_output(output, [detections, *(source.path for source in sources)], replace)
-        earlier = (photo for name in folders.values() for photo in (frames.folder / name).glob("frame*.jpg"))
-        frames.check((photo.relative_to(frames.folder) for photo in earlier), sources, replace)
-        labeller = Labeller(load_predictor(values), settings, boxes, output, frames, folders, journal)
+        saved.check(_in_the_way(saved.folder, names), sources, replace)
+        labeller = Labeller(load_predictor(values), settings, boxes, output, saved, names, journal)
         model = Path(values.model).resolve().name if values.model else "default"
         description = (
             f"Model-labelled by dscnn-tf {__version__}, with the model `{model}`. "
@@ -59,3 +59,10 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
     if images:
         print(f"{output}: {annotations:,} model-labelled poses in {images:,} images.")
     return 1 if report.problems else 0
+
+
+def _in_the_way(folder: Path, names: dict[Source, Path]) -> Iterator[Path]:
+    """The names in `folder` that a copy or a frame may take."""
+    for source, name in names.items():
+        photos = (folder / name).glob("frame*.jpg") if source.is_video else [folder / name]
+        yield from (photo.relative_to(folder) for photo in photos)

@@ -33,16 +33,9 @@ def run(argv: list[str]) -> int:
     returns an exit status or None. `rest` is what the flags left; a module takes some only if it sets `TAKES`
     to "paths", or to "flags" for flags that it passes on.
     """
-    if not argv or argv[0] in ("-h", "--help", "help"):
-        lines = "\n".join(f"  {name:<11} {about}" for name, about in COMMANDS.items())
-        print(f"Usage: dscnn COMMAND [flags]\n\n{lines}\n\n`dscnn COMMAND --help` lists a command's flags.")
-        return 0 if argv else 2
-    if argv[0] == "--version":
-        print(__version__)
-        return 0
     try:
-        status = _run_command(argv[0], argv[1:])
         with writing("standard output"):
+            status = _dispatch(argv)
             sys.stdout.flush()
         return status
     except (InputError, flags.Error) as error:
@@ -72,6 +65,17 @@ def _fail(message: str, status: int) -> int:
 def _drop_output() -> None:
     """Discards what standard output could not take, or the flush at exit would fail again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] in ("-h", "--help", "help"):
+        lines = "\n".join(f"  {name:<11} {about}" for name, about in COMMANDS.items())
+        print(f"Usage: dscnn COMMAND [flags]\n\n{lines}\n\n`dscnn COMMAND --help` lists a command's flags.")
+        return 0 if argv else 2
+    if argv[0] == "--version":
+        print(__version__)
+        return 0
+    return _run_command(argv[0], argv[1:])
 
 
 def _run_command(name: str, arguments: list[str]) -> int:

@@ -1,7 +1,7 @@
 """From photos and videos to a COCO file, from where an earlier run stopped."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class LabelSettings(AnnotationSettings):
         0, "Keep only this many varied photos or frames that the model is least sure of; 0 for all.", low=0
     )
     every: int = setting(1, "Look at one in this many of a video's frames.", low=1)
+    copy_photos: bool = setting(True, "Copy photos from outside the labels' folder into it, as CVAT needs.")
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Labeller:
     settings: LabelSettings
     given: Mapping[Source, Given]
     output: Path
-    frames: Pictures
-    folders: Mapping[Source, Path]  # Of each video's frames.
+    saved: Pictures
+    names: Mapping[Source, Path]  # Within `saved`: of each video's folder, and of each photo's copy.
     journal: Journal
 
     def run(self, sources: Sequence[Source], report: Report, description: str) -> tuple[int, int]:
@@ -49,8 +50,7 @@ class Labeller:
             found = enumerate(self.journal.results())
             return enumerate((record for place, record in found if chosen is None or place in chosen), 1)
 
-        if chosen:
-            self._save_frames([record for _, record in kept()])
+        self._save(record for _, record in kept())
         counts = [len(record["annotations"]) for _, record in kept()]
         if counts:
             images = ({"id": number, **record["image"]} for number, record in kept())
@@ -60,29 +60,30 @@ class Labeller:
         return len(counts), sum(counts)
 
     def _photo(self, source: Source, image: Image) -> None:
-        self._label(source, source.path, image, self.given.get(source, Given()).detections, {})
+        photo = self.saved.folder / self.names[source] if source in self.names else source.path
+        self._label(source, photo, image, self.given.get(source, Given()).detections, {})
 
     def _video(self, source: Source) -> None:
         from dscnn_tf.media.video import open_video  # Photos never need PyAV.
 
         given, start = self.given.get(source, Given()), self.journal.state or 0
-        self.frames.tidy(frame_name(self.folders[source], start + n) for n in range(self.settings.every))
+        self.saved.tidy(frame_name(self.names[source], start + n) for n in range(self.settings.every))
         with (
             open_video(source.path) as video,
             progress_bar(video.count, "frame", source.path.name, done=start) as bar,
         ):
             for frame in video.frames(start):
                 if frame.index % self.settings.every == 0:
-                    name = frame_name(self.folders[source], frame.index)
+                    name = frame_name(self.names[source], frame.index)
                     boxes = given.in_frame(frame.index) if given.detections is None else given.detections
                     origin = {
                         "video": source.name.as_posix(),
                         "frame": frame.index,
                         "time": round(frame.time, 6),
                     }
-                    self._label(source, self.frames.folder / name, frame.image, boxes, origin)
+                    self._label(source, self.saved.folder / name, frame.image, boxes, origin)
                     if not self.settings.doubtful:
-                        self.frames.write_photo(name, frame.image)
+                        self.saved.write_photo(name, frame.image)
                     self.journal.save(frame.index + 1)
                 bar.update()
 
@@ -106,16 +107,23 @@ class Labeller:
         )
         return most_doubtful(frames, self.settings.doubtful)
 
-    def _save_frames(self, records: list[Record]) -> None:
-        """Reads each video again, as far as the last of its frames that was chosen."""
-        for source, folder in self.folders.items():
-            if wanted := {
-                record["image"]["frame"] for record in records if record["source"] == str(source.path)
-            }:
-                from dscnn_tf.media.video import open_video
+    def _save(self, records: Iterable[Record]) -> None:
+        """Copies these records' photos, and saves their frames unless that was done as they came."""
+        sources = {str(source.path): source for source in self.names}
+        self.saved.tidy(self.names.values())
+        for path, own in itertools.groupby(records, lambda record: record["source"]):
+            if (source := sources.get(path)) and not source.is_video:
+                self.saved.copy(self.names[source], source.path)
+            elif source and self.settings.doubtful:
+                self._save_frames(source, {record["image"]["frame"] for record in own})
 
-                self.frames.tidy(frame_name(folder, index) for index in wanted)
-                with open_video(source.path) as video:
-                    for frame in itertools.islice(video.frames(min(wanted)), max(wanted) - min(wanted) + 1):
-                        if frame.index in wanted:
-                            self.frames.write_photo(frame_name(folder, frame.index), frame.image)
+    def _save_frames(self, source: Source, wanted: set[int]) -> None:
+        """Reads a video again, as far as the last frame that is wanted."""
+        from dscnn_tf.media.video import open_video
+
+        folder = self.names[source]
+        self.saved.tidy(frame_name(folder, index) for index in wanted)
+        with open_video(source.path) as video:
+            for frame in itertools.islice(video.frames(min(wanted)), max(wanted) - min(wanted) + 1):
+                if frame.index in wanted:
+                    self.saved.write_photo(frame_name(folder, frame.index), frame.image)

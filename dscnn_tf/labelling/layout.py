@@ -18,15 +18,24 @@ def photo_root(labels: Path) -> Path:
     return subset if subset.is_dir() else images
 
 
-def frames_folder(labels: Path) -> Path:
-    return photo_root(labels) / f"{labels.stem}_frames"
+def saved_folder(labels: Path) -> Path:
+    """The folder for videos' frames, and for copies of photos."""
+    return photo_root(labels) / f"{labels.stem}_images"
 
 
-def video_folders(sources: Sequence[Source]) -> dict[Source, Path]:
-    """A folder of its own for each video's frames, within `frames_folder`."""
+def saved_names(sources: Sequence[Source], labels: Path, copy: bool) -> dict[Source, Path]:
+    """Within `saved_folder`: a folder for each video's frames, and a name for each photo to `copy`.
+
+    Those are the photos outside `photo_root`, which Datumaro does not load, not even through a link.
+    """
+    root = photo_root(labels).resolve()
     videos = [source for source in sources if source.is_video]
-    names = numbered(source.name.with_suffix(".video") for source in videos)
-    return {source: name.with_suffix("") for source, name in zip(videos, names, strict=True)}
+    folders = numbered(source.name.with_suffix(".video") for source in videos)
+    outside = [s for s in sources if copy and not s.is_video and not s.path.resolve().is_relative_to(root)]
+    return {
+        **{source: folder.with_suffix("") for source, folder in zip(videos, folders, strict=True)},
+        **dict(zip(outside, numbered(source.name for source in outside), strict=True)),
+    }
 
 
 def frame_name(folder: Path, index: int) -> Path:
@@ -36,4 +45,6 @@ def frame_name(folder: Path, index: int) -> Path:
 def file_name(photo: Path, root: Path) -> str:
     """A photo's path from `root`, or its whole path where there is none, as between Windows' drives."""
     whole, start = photo.parent.resolve() / photo.name, root.resolve()
+    if not whole.is_relative_to(start) and photo.resolve().is_relative_to(start):
+        whole = photo.resolve()
     return Path(os.path.relpath(whole, start) if whole.drive == start.drive else whole).as_posix()

@@ -41,7 +41,7 @@ def test_photos_give_a_coco_file_that_says_what_it_is(label):
     assert content["info"]["model_labelled"] is True
     assert content["info"]["description"].startswith("Model-labelled")
     assert content["images"] == [
-        {"id": number, "file_name": f"../in/{name}.png", "width": 200, "height": 120}
+        {"id": number, "file_name": f"labels_images/{name}.png", "width": 200, "height": 120}
         for number, name in enumerate(["a", "nobody"], 1)
     ]
     assert content["categories"][0]["skeleton"] == [[1, 4], [2, 3]]
@@ -50,7 +50,7 @@ def test_photos_give_a_coco_file_that_says_what_it_is(label):
         | {"keypoints": POINTS, "num_keypoints": 4, "bbox": [20, 10, 40, 100], "area": 4000}
         | {"score": 0.796, "keypoint_scores": [0.8] * 4, "unknown_keypoints": []}
     ]
-    assert list(map(str, files("out"))) == ["labels.json"]
+    assert files("out/labels_images") == files("in")
     assert "pass --overwrite" in label("in", "--output=out/labels.json")[2]
 
 
@@ -67,7 +67,7 @@ def test_the_label_reader_finds_the_photos_and_the_frames(label, output):
     people = {person.image.resolve(): person for person in dataset.people}
     assert dataset.skeleton.joints == SKELETON.joints
     assert len(people) == 5
-    assert people[Path("y/a.png").resolve()].joints.tolist() == np.reshape(POINTS, (4, 3))[:, :2].tolist()
+    assert dataset.people[-1].joints.tolist() == np.reshape(POINTS, (4, 3))[:, :2].tolist()
     (last,) = (path for path in people if path.name == "frame000006.jpg")
     assert np.flatnonzero(read_image(last)[60, :, 0] > 200)[0] == pytest.approx(32, abs=1)
     assert people[last].joints[0].tolist() == pytest.approx([52, 15], abs=1.5)
@@ -76,6 +76,20 @@ def test_the_label_reader_finds_the_photos_and_the_frames(label, output):
 
 def tight():
     return save("d.json", {"x/a.png": [BOX], "y/a.png": [BOX], "clip.mp4": [[10, 10, 80, 110]]})
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        (["--output=labels.json"], "in/a.png"),
+        (["--output=out/labels.json", "--nocopy_photos"], "../in/a.png"),
+    ],
+)
+def test_photos_may_stay_where_they_are(label, flags, name):
+    photos("in/a.png")
+    label("in", *flags)
+    assert load(flags[0].partition("=")[2])["images"][0]["file_name"] == name
+    assert not list(Path().rglob("labels_images"))
 
 
 def test_given_detections_take_the_detectors_place(label):
@@ -121,7 +135,7 @@ def test_doubtful_frames_are_unsure_and_unlike_each_other(label):
     assert label("a.mp4", "--output=a.json", "--doubtful=2", model=Unsure("frame"))[0] == 0
     images = load("a.json")["images"]
     assert [places[image["frame"]] for image in images] == [110, 150]
-    assert sorted(map(str, Path("a_frames").rglob("*.jpg"))) == [image["file_name"] for image in images]
+    assert sorted(map(str, Path("a_images").rglob("*.jpg"))) == [image["file_name"] for image in images]
     assert [entry["image_id"] for entry in load("a.json")["annotations"]] == [1, 2]
     label("a.mp4", "--output=b.json", "--doubtful=99")
     assert len(load("b.json")["images"]) == len(places)
@@ -160,7 +174,7 @@ def test_a_stopped_run_resumes(label, flags, full):
 
 def test_a_users_frame_is_never_replaced(label):
     walk("a.mp4", 2)
-    photos(mine := "a_frames/a/frame000001.jpg")
+    photos(mine := "a_images/a/frame000001.jpg")
     before = Path(mine).read_bytes()
     assert label("a.mp4", "--output=a.json", "--overwrite")[0] == 2
     assert Path(mine).read_bytes() == before

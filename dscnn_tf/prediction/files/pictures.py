@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -41,6 +42,10 @@ class Pictures:
     def write_photo(self, name: Path, image: Image) -> None:
         with self._writing(name) as partial:
             write_image(partial, image)
+
+    def copy(self, name: Path, original: Path) -> None:
+        with original.open("rb") as source, self._writing(name) as partial, partial.open("wb") as target:
+            shutil.copyfileobj(source, target)
 
     @contextlib.contextmanager
     def video(self, name: Path, rate: Fraction) -> Iterator[Callable[[Image, float, float], None]]:

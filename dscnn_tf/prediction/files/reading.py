@@ -26,7 +26,7 @@ def visit(
 ) -> None:
     """Hands on each source that the journal has not finished, and reports each that cannot be read whole."""
     if journal.resumed:
-        report.note(f"resuming after {journal.done:,} of {len(sources):,} files.")
+        report.note(f"resuming an unfinished run, with {len(sources) - journal.done:,} of its files to go.")
     for earlier in journal.problems:
         report.problem(earlier)
     left = sources[journal.done :]
