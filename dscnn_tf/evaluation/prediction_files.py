@@ -19,6 +19,7 @@ from dscnn_tf.names import is_human
 from dscnn_tf.prediction.files import journal
 from dscnn_tf.skeleton import BODY, COCO, LSP
 
+_COORDS = ("x", "y", "likelihood")
 _MAT_LAYOUTS = [(2, 1, 0), (2, 0, 1), (0, 1, 2)]  # The axes of people, joints and coordinates.
 
 
@@ -103,7 +104,7 @@ def _read_lines(path: Path, subset: Subset) -> Iterator[_Result]:
 
 
 def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
-    if re.search(r'^[ "]*bodyparts[ "]*[,;\t|]', read_text(path), re.IGNORECASE | re.MULTILINE):
+    if re.search(r'^[ ",;\t|]*bodyparts[ "]*[,;\t|]', read_text(path), re.IGNORECASE | re.MULTILINE):
         yield from _read_deeplabcut(path)
         return
     rows, number = read_rows(path, "source"), Numbers(path)
@@ -126,28 +127,32 @@ def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
             for name in names
         }
         score = number(row["score"], line) if "score" in row else 1.0
-        yield _Result(row["source"], joints, float(np.nan_to_num(score)))
+        yield _Result(row["source"], joints, score)
 
 
 def _read_deeplabcut(path: Path) -> Iterator[_Result]:
     """The table gives whole poses no score, so each takes the mean of its joints'."""
     rows, number = read_rows(path, "coords"), Numbers(path)
     last = next(index for index, (_, cells) in enumerate(rows) if "coords" in map(str.lower, cells))
-    headers = {cells[0].lower(): cells for _, cells in rows[: last + 1]}
+    headers = {next(filter(None, cells)).lower(): cells for _, cells in rows[: last + 1]}
+    coords = list(map(str.lower, rows[last][1]))
+    columns = {column: _COORDS.index(name) for column, name in enumerate(coords) if name in _COORDS}
+    require(columns, f"{path}: its row `coords` has no x or y.")
     for line, cells in rows[last + 1 :]:
+        require(not any(cells[len(coords) :]), f"{path}: line {line} has more cells than the header.")
+        subjects: dict[str, dict[str, list[float]]] = {}
         with expecting(f"{path}: line {line}", "a row of DeepLabCut's table"):
-            coords, joints = headers["coords"], headers["bodyparts"]
-            require(not any(cells[len(coords) :]), f"{path}: line {line} has more cells than the header.")
-            subjects: dict[str, dict[str, list[float]]] = {}
-            for column, cell in enumerate(cells[1 : len(coords)], 1):
-                if coords[column]:
+            for column, cell in enumerate(cells):
+                if column in columns:
                     subject = headers["individuals"][column] if "individuals" in headers else ""
-                    point = subjects.setdefault(subject, {}).setdefault(joints[column], [np.nan] * 3)
-                    point[("x", "y", "likelihood").index(coords[column].lower())] = number(cell, line)
-        yield _Result(cells[0], {})
+                    pose = subjects.setdefault(subject, {})
+                    point = pose.setdefault(headers["bodyparts"][column], [np.nan] * 3)
+                    point[columns[column]] = number(cell, line)
+        source = "/".join(filter(None, cells[: min(columns)]))  # A path may take a cell for each folder.
+        yield _Result(source, {})
         for pose in subjects.values():
             if np.isfinite(points := np.array(list(pose.values()))).any():
-                yield _Result(cells[0], pose, float(np.nan_to_num(points[:, 2]).mean()))
+                yield _Result(source, pose, float(np.nan_to_num(points[:, 2]).mean()))
 
 
 def _read_sleap(path: Path, subset: Subset) -> Iterator[_Result]:

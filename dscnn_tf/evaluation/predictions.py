@@ -90,9 +90,9 @@ class JointOrder:
         return np.where(np.isfinite(ordered).all(axis=-1, keepdims=True), ordered, np.nan)
 
     def instance(self, keypoints: Mapping[str, Sequence[float]], score: float) -> Instance:
-        """From each joint's x, y and score, by name, as `dscnn predict` writes them."""
+        """From each joint's x, y and score, by name, as `dscnn predict` writes them. NaN ranks last."""
         values = np.array([keypoints.get(name, [np.nan] * 3) for name in self._names], np.float64)
-        return Instance(self(values[:, :2]), self(values[:, 2:])[:, 0], score)
+        return Instance(self(values[:, :2]), self(values[:, 2:])[:, 0], float(np.nan_to_num(score)))
 
 
 def _nearest(poses: Sequence[Instance], person: Person, scored: Array) -> Instance:

@@ -50,7 +50,7 @@ class Subset:
 
     def photo_of_id(self, image_id: object, file: Path) -> str:
         """The path of the photo that a `file` of COCO results means by an id, or else a name for the id."""
-        key = str(image_id).strip()
+        key = str(image_id).strip().removesuffix(".0")
         key = str(int(key)) if key.isdecimal() else key
         photos = self._by_id.get(key, [])
         require(len(photos) < 2, f"{file}: two labelled photos have the id {key}. Name one label file.")

@@ -93,6 +93,17 @@ def test_what_predict_writes_from_another_folder(tmp_path, dataset, name, bystan
     )
 
 
+def test_deeplabcuts_table_with_a_cell_for_each_folder_and_a_column_of_notes(tmp_path, dataset):
+    text = "bodyparts;;snout;snout;\ncoords;;x;y;note\ntwo;a.jpg;1,5;2;checked\n"
+    assert read(write(tmp_path / "p.csv", text), dataset)[1, 0].tolist() == [1.5, 2]
+
+
+def test_coco_results_as_pandas_writes_them(tmp_path, dataset):
+    file = write(tmp_path / "p.json", '[{"image_id": 2.0, "keypoints": [1,2,1,3,4,1,5,6,1], "score": NaN}]')
+    found = read_predictions(file, select(dataset, "all"), "other")
+    assert (found.joints[2, 0].tolist(), found.instances[tmp_path / PHOTOS[2]][0].score) == ([1, 2], 0)
+
+
 def test_an_unfinished_file_is_refused(tmp_path, dataset):
     write(tmp_path / "p.jsonl.unfinished", "")
     with pytest.raises(InputError, match=r"p\.jsonl: is unfinished"):
@@ -133,7 +144,7 @@ def test_coco_results_of_people_are_known_by_their_count(tmp_path, model, labell
         ("p.json", '[{"image_id": 1, "bbox": [1, 2, 2, 2]}]', "lacks 'keypoints'"),
         ("p.json", "{}", "not COCO results"),
         ("p.csv", "source,score\nb.jpg,1", "no columns of joints"),
-        ("p.csv", "bodyparts,snout\ncoords,z\nb.jpg,1", "line 3: not a row of DeepLabCut"),
+        ("p.csv", "bodyparts,snout\ncoords,z\nb.jpg,1", "`coords` has no x or y"),
         ("p.npy", "", "not a NumPy array"),
         ("p.txt", "", "not a predictions file"),
     ],
