@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 Pair = tuple[int, int]
 
@@ -23,6 +23,7 @@ _JOINED_SIDE = (
     re.compile("(?P<side>[lr])(?P<part>eye|ear|shoulder|elbow|wrist|hip|knee|ankle)"),
 )
 _MIDLINE = re.compile("tail|spine|back|body|neck|mid|cent|head|thorax|abdomen")
+_PEOPLE = {"person", "persons", "people", "human", "pedestrian"}
 _ANIMAL = re.compile("tail|paw|hoof|snout|wing|beak|withers")
 
 
@@ -76,6 +77,12 @@ def is_human(names: Sequence[str]) -> bool:
     known = {canonical(name).partition("_")[2] for name in names}
     limbs = "shoulder" in known and bool(known & {"wrist", "ankle"})
     return limbs and not any(_ANIMAL.search(name.lower()) for name in names)
+
+
+def means_people(categories: Iterable[str]) -> bool:
+    """Whether all these categories or classes are names for people."""
+    named = [category.strip().lower() in _PEOPLE for category in categories]
+    return bool(named) and all(named)
 
 
 def default_names(count: int, people: bool) -> tuple[str, ...]:

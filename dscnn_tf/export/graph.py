@@ -131,7 +131,11 @@ def _fitted(boxes: tf.Tensor, aspect: float) -> tf.Tensor:
 
 def _crop(image: tf.Tensor, patch: tf.Tensor, size: Size) -> tf.Tensor:
     """`media.crops.crop` in TensorFlow: no aliasing, and padding beyond the image."""
-    corner, far, step = patch[1::-1], patch[:1:-1], (sizes(patch) / size)[::-1]  # Rows first, from here on.
+    corner, far, step = (
+        patch[1::-1],
+        patch[:1:-1],
+        (sizes(patch) / np.float32(size))[::-1],
+    )  # Rows first, from here on.
     limit = tf.cast(tf.shape(image)[:2], tf.float32)
     low = tf.clip_by_value(tf.floor(corner - step - 1), 0, limit - 1)
     high = tf.clip_by_value(tf.math.ceil(far + step + 1), low + 1, limit)
