@@ -7,7 +7,7 @@ from dscnn_tf.prediction.predictor import Predictor
 
 def define_predictor(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
-        "model", None, "An exported folder, or int8. Without it, the shipped model runs.", flag_values=values
+        "model", None, "int8 (the default), savedmodel, or an exported folder.", flag_values=values
     )
     flags.DEFINE_string(
         "detector",

@@ -2,20 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dscnn_tf.geometry import FILL, Array, Image, body_patch, grown, nms, sizes, squared, whole_image
-from dscnn_tf.media.crops import cut_out
+from dscnn_tf.geometry import Array, Image, body_patch, nms, sizes, whole_image
 from dscnn_tf.media.drawing import VISIBLE
+from dscnn_tf.prediction.estimator import Estimate, Estimator
 from dscnn_tf.skeleton import Skeleton, oks_sigmas
+from dscnn_tf.spec import MASK_MARGIN
 
-if TYPE_CHECKING:
-    from dscnn_tf.prediction.models import PoseModel
-
-_JOINT_SPAN = 0.9  # The share of a person's tight box that their joints span: feet and hands reach further.
-_MARGIN = 0.05  # Around a tight box, which gives about the margin that training leaves around the joints.
 _BEST_SHARE = 0.5  # A pose is scored on this share of its joints, so that half of a person can score well.
 _BODY_SHARE = 0.53  # The share of a tight box that a person covers, which OKS takes as their area.
 _SAME_POSE = 0.7  # The OKS above which two poses are of one person.
@@ -32,6 +27,11 @@ class Candidate:
     box: Array  # (4,)
     confidence: float = 1.0  # The detector's.
 
+    @classmethod
+    def of(cls, estimate: Estimate, box: Array, confidence: float = 1.0) -> "Candidate":
+        votes = estimate.votes
+        return cls(estimate.joints, estimate.scores, votes.places, votes.likelihoods, box, float(confidence))
+
     @property
     def visible(self) -> Array:
         return self.scores >= VISIBLE
@@ -43,37 +43,25 @@ class Candidate:
         return math.sqrt(self.confidence) * float(best.mean())
 
 
-def _candidate(joints: Array, scores: Array, box: Array, confidence: float = 1.0) -> Candidate:
-    return Candidate(joints, scores, joints[:, None], scores[:, None], box, confidence)
-
-
-def in_patches(model: "PoseModel", image: Image, patches: Array) -> list[Candidate]:
+def in_patches(model: Estimator, image: Image, patches: Array) -> list[Candidate]:
     """A pose in each body patch (N, 4)."""
-    if not len(patches):
-        return []
-    return [_candidate(*each) for each in zip(*model(image, patches), patches, strict=True)]
+    return [Candidate.of(*each) for each in zip(model(image, patches), patches, strict=True)]
 
 
-def in_whole_image(model: "PoseModel", image: Image) -> Candidate:
+def in_whole_image(model: Estimator, image: Image) -> Candidate:
     """The pose of an image's one subject."""
-    patches = whole_image(image)[None]
-    for _ in range(model.info.refinements):
-        patches = body_patch(model(image, patches)[0])
-    (joints,), (scores,) = model(image, patches)
-    return _candidate(joints, scores, whole_image(image))
+    (estimate,) = model(image, whole_image(image)[None])
+    for _ in range(model.spec.refinements):
+        (estimate,) = model(image, body_patch(estimate.joints[None], model.spec.aspect))
+    return Candidate.of(estimate, whole_image(image))
 
 
 def in_detections(
-    model: "PoseModel", image: Image, boxes: Array, confidences: Array, margin: float = _MARGIN
+    model: Estimator, image: Image, boxes: Array, confidences: Array, margin: float = MASK_MARGIN
 ) -> list[Candidate]:
-    """A pose in each tight box (N, 4)."""
-    found = []
-    for box, patch, confidence in zip(boxes, squared(boxes, _JOINT_SPAN / FILL), confidences, strict=True):
-        view, low = cut_out(image, grown(box, margin) if model.info.framing == "person" else patch)
-        pixels, corner = np.ascontiguousarray(view), low.astype(np.float32)
-        (joints,), (scores,) = model(pixels, patch[None] - np.tile(corner, 2))
-        found.append(_candidate(joints + corner, scores, box, float(confidence)))
-    return found
+    """A pose in each tight box (N, 4). `margin` is that of `Estimator.detected`."""
+    estimates = model.detected(image, boxes, margin)
+    return [Candidate.of(*each) for each in zip(estimates, boxes, confidences, strict=True)]
 
 
 def pairwise_oks(candidates: list[Candidate], skeleton: Skeleton) -> Array:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -11,15 +11,13 @@ from dscnn_tf.geometry import Image
 from dscnn_tf.names import find_joints
 from dscnn_tf.prediction.candidates import Candidate, in_detections, in_patches, in_whole_image, pose_nms
 from dscnn_tf.prediction.detection.detector import DetectorLike, OwnDetector, as_detector
+from dscnn_tf.prediction.estimator import Estimator
 from dscnn_tf.prediction.inputs import ImageLike, as_pixels, checked_boxes, checked_detections
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.results import Result
 from dscnn_tf.prediction.stream import FrameBoxes, Frames, stream
 from dscnn_tf.prediction.tracking.tracker import TrackSettings
 from dscnn_tf.skeleton import COCO, LSP, Skeleton
-
-if TYPE_CHECKING:
-    from dscnn_tf.prediction.models import PoseModel
 
 JOINT_SETS = {"all": None, "coco": COCO, "lsp": LSP}
 
@@ -32,7 +30,7 @@ class Predictor:
 
     def __init__(
         self,
-        model: "PoseModel | str | os.PathLike[str] | None" = None,
+        model: Estimator | str | os.PathLike[str] | None = None,
         detector: DetectorLike = None,
         min_score: float | None = None,
         joints: str = "all",
@@ -45,14 +43,12 @@ class Predictor:
             f"--min_score={min_score}: must be from {least} to 1.",
         )
         if model is None or isinstance(model, str | os.PathLike):
-            from dscnn_tf.prediction.models import load_model
-
-            model = load_model(model and os.fspath(model))
+            model = Estimator.load(model)
         self.model = model
         self.detector = finder if self.framing == "person" or isinstance(finder, OwnDetector) else None
         self.min_score = min_score if min_score is not None else finder.min_score if finder else 0
-        self.skeleton: Skeleton = JOINT_SETS[joints] or model.info.skeleton
-        offered = model.info.skeleton.joints
+        self.skeleton: Skeleton = JOINT_SETS[joints] or model.spec.skeleton
+        offered = model.spec.skeleton.joints
         self._chosen = list(find_joints(self.skeleton.joints, offered))
         require(
             self._chosen, f"--joints={joints}: the model lacks some of them. It has {', '.join(offered)}."
@@ -80,7 +76,7 @@ class Predictor:
     @property
     def framing(self) -> str:
         """Either "person", for subjects that the detector finds, or "frame", for one in each whole image."""
-        return self.model.info.framing
+        return self.model.spec.framing
 
     def __call__(
         self,
@@ -139,7 +135,7 @@ class Predictor:
         detected, confidences = self.detector(image)
         sure = confidences >= self.min_score
         found = in_detections(self.model, image, detected[sure], confidences[sure])
-        return [found[index] for index in pose_nms(found, self.model.info.skeleton)]
+        return [found[index] for index in pose_nms(found, self.model.spec.skeleton)]
 
     def pose(self, found: Candidate, track: int | None = None) -> Pose:
         """A candidate as it is reported, with the chosen joints."""

@@ -52,7 +52,7 @@ class Body(Model):
         self.joints = np.array([(places or {}).get(name, (22 + n, 12 + 5 * n)) for n, name in names], "f4")
         self.scores = np.array([(scores or {}).get(name, 0.8) for _, name in names], "f4")
 
-    def __call__(self, image, boxes):
+    def poses(self, image, boxes):
         return np.array([self.joints] * len(boxes)), np.array([self.scores] * len(boxes))
 
 
@@ -63,7 +63,7 @@ class Stopping(Model):
         super().__init__()
         self._last, self._failure = last, failure
 
-    def __call__(self, image, boxes):
+    def poses(self, image, boxes):
         if len(self.patches) == self._last:
             raise self._failure
-        return super().__call__(image, boxes)
+        return super().poses(image, boxes)

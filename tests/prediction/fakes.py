@@ -6,11 +6,14 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from dscnn_tf.geometry import centres, sizes
+from dscnn_tf.geometry import centres, grown, patch_around, sizes
+from dscnn_tf.media.crops import cut_out
 from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.prediction.candidates import Candidate
 from dscnn_tf.prediction.detection import detector
+from dscnn_tf.prediction.estimator import Estimate
 from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.voting import Votes
 
 RED, GREEN, BLUE = range(3)
 SKELETON = Skeleton(("head", "left_hand", "right_hand", "foot"), ((0, 3), (1, 2)), ((1, 2),))
@@ -47,6 +50,10 @@ def candidate(joints, scores, box, rivals=None, likelihoods=0):
     )
 
 
+def _estimate(joints, scores):
+    return Estimate(joints, scores, lambda: Votes(joints[:, None], scores[:, None]))
+
+
 def _people(image):
     places = [np.nonzero(image[..., colour] > 200) for colour in range(3)]
     boxes = [[x.min(), y.min(), x.max() + 1, y.max() + 1] for y, x in places if len(x)]
@@ -54,14 +61,26 @@ def _people(image):
 
 
 class Model:
-    """Gives the pose of the person nearest each patch's middle, or low scores if the patch holds nobody."""
+    """An estimator that finds the person nearest each patch's middle, or gives low scores for nobody."""
 
     def __init__(self, framing="person", refinements=0, skeleton=SKELETON, jitter=0.0):
-        self.info = SimpleNamespace(skeleton=skeleton, framing=framing, refinements=refinements)
+        self.spec = SimpleNamespace(skeleton=skeleton, framing=framing, refinements=refinements, aspect=1.0)
         self.patches = []
         self._jitter, self._random = jitter, np.random.default_rng(0)
 
-    def __call__(self, image, boxes):
+    def __call__(self, image, patches, corner=0):
+        poses = zip(*self.poses(image, patches), strict=True) if len(patches) else []
+        return [_estimate(joints + corner, scores) for joints, scores in poses]
+
+    def detected(self, image, boxes, margin):
+        """It sees only what lies within the margin of each box."""
+        found = []
+        for box in boxes:
+            view, corner = cut_out(image, grown(box, margin))
+            found += self(view, patch_around(box)[None] - np.tile(corner, 2), corner)
+        return found
+
+    def poses(self, image, boxes):
         self.patches.append(boxes)
         people = _people(image)
         joints, scores = np.array([joints_of(box) for box in boxes]), np.full((len(boxes), 4), 0.05)

@@ -124,8 +124,8 @@ def test_filling_keeps_every_label_that_there_was():
 class Unsure(Model):
     """Is less sure the further right the subject stands."""
 
-    def __call__(self, image, boxes):
-        joints, scores = super().__call__(image, boxes)
+    def poses(self, image, boxes):
+        joints, scores = super().poses(image, boxes)
         return joints, scores - joints[:, :1, 0] / 500
 
 

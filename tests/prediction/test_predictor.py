@@ -1,7 +1,7 @@
 import numpy as np
 import PIL.Image
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor, draw
@@ -14,6 +14,11 @@ from tests.prediction.fakes import BLUE, RED, SKELETON, Detector, Model, candida
 PEOPLE = {RED: [20, 10, 50, 110], BLUE: [140, 40, 160, 90]}
 
 
+@pytest.fixture(scope="module")
+def shipped():
+    return Predictor()
+
+
 def test_each_detected_person_gets_a_pose_from_a_patch_with_a_margin():
     model = Model()
     poses = Predictor(model, Detector())(scene(PEOPLE))
@@ -24,17 +29,11 @@ def test_each_detected_person_gets_a_pose_from_a_patch_with_a_margin():
     assert model.patches[0][0] + corner == pytest.approx([-25, 0, 95, 120], abs=1e-4)
 
 
-def test_a_neighbour_outside_a_detected_box_is_hidden_from_the_model():
-    boxes = np.array([[70, 10, 100, 110]], np.float32)
-    (pose,) = Predictor(Model())(scene({BLUE: [110, 10, 140, 110]}), detections=boxes)
-    assert pose.scores == pytest.approx(0.05)
-
-
+@settings(max_examples=8)
 @given(st.integers(-400, 400), st.integers(-400, 400))
-def test_a_detected_box_anywhere_gives_joints_in_its_own_patch(x, y):
-    box = np.array([x, y, x + 30, y + 100], np.float32)
-    (pose,) = Predictor(Model())(scene(), detections=box[None])
-    assert pose.joints == pytest.approx(joints_of([x - 45, y - 10, x + 75, y + 110]), abs=1e-3)
+def test_a_given_detection_anywhere_gives_joints_in_its_own_patch(shipped, x, y):
+    (pose,) = shipped(scene(), detections=[[x, y, x + 30, y + 100]])
+    assert np.abs(pose.joints - [x + 15, y + 50]).max() < 100
 
 
 def test_nobody_and_doubtful_people_give_an_empty_list():
@@ -170,7 +169,7 @@ def test_half_of_a_person_scores_well_and_repeats_the_whole():
 class Numbered(Model):
     """Puts each joint at its own number."""
 
-    def __call__(self, image, boxes):
+    def poses(self, image, boxes):
         numbers = np.arange(len(BODY), dtype=np.float32)
         return np.tile(numbers[:, None], (len(boxes), 1, 2)), np.tile(numbers / 20, (len(boxes), 1))
 

@@ -138,10 +138,10 @@ def test_two_runs_do_not_share_an_output(run):
     command, answers = ["in/a.png", "in/c.png", "--output=a.csv", "--overwrite"], []
 
     class Rival(Model):
-        def __call__(self, image, boxes):
+        def poses(self, image, boxes):
             if self.patches:
                 answers.append(run(*command))
-            return super().__call__(image, boxes)
+            return super().poses(image, boxes)
 
     assert run(*command, model=Rival())[0] == 0
     assert "another run is writing" in answers[0][2]

@@ -38,9 +38,11 @@ class Rivals:
         peaks = near @ found.places / near.sum(axis=-1, keepdims=True)
         places = np.concatenate([found.joints[:, None], found.joints[partners, None], peaks], axis=1)
         each = weights(places)
-        backing = each.max(axis=-1)
-        own, other = ((each[:, side] * (each[:, side] >= each[:, 1 - side])).max(axis=-1) for side in (0, 1))
-        scores = np.minimum(backing, found.scores[:, None])
+        # Models scale their votes differently, so the best backed place is given the joint's score.
+        each *= (found.scores / each.sum(axis=-1).max(axis=-1))[:, None, None]
+        backing = each.sum(axis=-1)
+        own, other = ((each[:, side] * (each[:, side] >= each[:, 1 - side])).sum(axis=-1) for side in (0, 1))
+        scores = backing.copy()
         scores[:, 0], scores[:, 1] = found.scores, found.scores[partners]
         odds = np.log((backing[:, :1] + _FLOOR) / (backing + _FLOOR))
 

@@ -139,7 +139,7 @@ class Tracker:
             if number in self._sides:
                 pose = self._sides[number](pose, time)
             else:
-                self._sides[number] = Sides(self._predictor.model.info.skeleton, pose, time)
+                self._sides[number] = Sides(self._predictor.model.spec.skeleton, pose, time)
         if self._settings.smooth:
             smoother = self._smoothers.setdefault(number, Smoother(pose.joints, time))
             length = max(float(sizes(bounds(pose.joints)).max()), 1.0)
@@ -171,7 +171,7 @@ class Tracker:
         wanted = (confidences >= self._predictor.min_score) | bool(self._tracks)
         found = in_detections(model, image, boxes[wanted], confidences[wanted])
         sure = confidences[wanted] >= self._predictor.min_score
-        kept = pose_nms(found, model.info.skeleton, sure + np.array([each.score for each in found]))
+        kept = pose_nms(found, model.spec.skeleton, sure + np.array([each.score for each in found]))
         tracks = self._assign([found[index] for index in kept], sure[kept], image, time)
         self._scene = Scene(image, [track.pose.box for track in tracks])
 
