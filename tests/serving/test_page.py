@@ -27,6 +27,9 @@ COLOUR_AT = """([x, y]) => {
     const canvas = document.querySelector("canvas");
     return [...canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data];
 }"""
+STALL = """() => document.querySelector("video").addEventListener("playing", () => {
+    for (const end = performance.now() + 350; performance.now() < end; );  // So that frames are skipped.
+})"""
 DROP = """([name, bytes]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
@@ -101,17 +104,16 @@ def test_the_camera_gives_live_poses_that_can_be_saved(page):
         assert joints(result) == pytest.approx(joints_of(BOX), abs=3)
 
 
-def test_a_dropped_video_is_saved_in_its_own_times_and_pixels(page, tmp_path):
+def test_a_dropped_video_is_saved_whole_in_its_own_times_and_pixels(page, tmp_path):
     def box(time):
         return [200 + 200 * time, 20, 360 + 200 * time, 340]
 
-    clip = film(tmp_path / "walk.mp4", [scene({RED: box(n / 10)}, 360, 1600) for n in range(8)])
+    clip = film(tmp_path / "walk.mp4", [scene({RED: box(n / 10)}, 360, 1600) for n in range(12)])
+    page.evaluate(STALL)
     page.evaluate(DROP, [clip.name, list(clip.read_bytes())])
     wait_for(page, "Play it")
     name, results = saved(page)
-    times = [result["time"] for result in results]
-    assert (name, times[0]) == ("walk.jsonl", 0)
-    assert len(times) >= 3 and set(times) <= {n / 10 for n in range(8)}  # A busy browser skips some.
+    assert (name, [result["time"] for result in results]) == ("walk.jsonl", [n / 10 for n in range(12)])
     for result in results:
         assert joints(result) == pytest.approx(joints_of(box(result["time"])), abs=5)
 

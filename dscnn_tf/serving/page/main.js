@@ -34,6 +34,7 @@ async function start(name, work) {
   try {
     own.model = await health(signal);
     await work(own, signal);
+    own.finished = !signal.aborted;
   } catch (error) {
     if (!signal.aborted) failure = error;
   }
@@ -60,9 +61,9 @@ function clear() {
   repaint = () => {};
 }
 
-function summary({ times }) {
+function summary({ times, finished }) {
   const frames = `${count(times.length, "frame", "frames")} over ${(times.at(-1) - times[0]).toFixed(1)} s`;
-  return video.ended && video.src ? `${frames}. Play it to see the poses again.` : `stopped after ${frames}.`;
+  return finished ? `${frames}. Play it to see the poses again.` : `stopped after ${frames}.`;
 }
 
 function keep(own, result) {
