@@ -44,6 +44,6 @@ class Clock:
                 self._origin = seconds - time
             time = seconds - self._origin
         self._time = time if time > self._time else self._time + _LEAST_STEP
-        stated = picture.duration * self._time_base if self._has_pts else 0
+        stated = picture.duration * self._time_base if self._has_pts else Fraction()
         self._duration = stated if stated > 0 else self._period
         return float(self._time), float(self._duration)

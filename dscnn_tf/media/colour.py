@@ -58,7 +58,7 @@ def srgb_lut(primaries: int, transfer: int) -> Array | None:
     if not hdr and primaries not in _TO_SRGB:
         return None
     light = _light(_lattice(LUT_SIDE), transfer)
-    light = np.maximum(light @ np.float32(_TO_SRGB.get(primaries, np.eye(3))).T, 0)
+    light = np.maximum(light @ np.array(_TO_SRGB.get(primaries, np.eye(3)), np.float32).T, 0)
     if hdr:
         brightest = np.maximum(light.max(axis=1, keepdims=True), _KNEE)  # One gain for all three keeps hue.
         excess, room = brightest - _KNEE, 1 - _KNEE

@@ -16,7 +16,6 @@ from PIL import ExifTags, ImageFilter
 from dscnn_tf.errors import InputError, require, writing
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media import colour, depth
-from dscnn_tf.media.suffixes import PHOTOS as SUFFIXES  # noqa: F401
 
 MAX_PIXELS = 150_000_000
 
@@ -51,10 +50,12 @@ def read_image(path: Path) -> Image:
 
 def from_pil(picture: PIL.Image.Image) -> Image:
     """`decode_image`, of a PIL image."""
+    stated = _stated_white(picture)
     picture.load()
     orientation = _orientation(picture)
     if picture.mode.startswith(("I", "F")):  # Deep grey, which Pillow's own conversion clips at 255.
-        picture = _shallow(picture, np.asarray(picture))
+        samples = np.asarray(picture)
+        picture = _shallow(picture, samples, _white(samples, stated))
     return _upright(picture, orientation, _to_srgb(picture))
 
 
@@ -160,43 +161,53 @@ def _is_deep_colour(picture: PIL.Image.Image) -> bool:
 
 
 def _deep_colour(picture: PIL.Image.Image, file: BinaryIO) -> Image:
-    """Where the top 8 bits are nearly black, FFmpeg reads all 16: the picture may be in the lower 12."""
+    """Where the top 8 bits are nearly black, FFmpeg reads all 16: the picture may be in the lower ones."""
     stored = _orientation(picture) if picture.format == "TIFF" else None  # Loading a TIFF applies it.
-    image = from_pil(picture)
-    if np.asarray(picture)[..., :3].max() > round(depth.TWELVE_BITS / 257):
-        return image
+    stated = _stated_white(picture)
+    brightest = np.max(picture.getextrema()[:3])
+    if stated == depth.FULL or brightest > round((stated or depth.TWELVE_BITS) / 257):
+        return from_pil(picture)
     import av
 
     file.seek(0)
     decoder = av.CodecContext.create(str(picture.format).lower(), "r")
     (frame,) = decoder.decode(av.Packet(file.read()))  # type: ignore[attr-defined]
-    whole = _shallow(picture, frame.to_ndarray(format="rgb48le"))
+    samples = frame.to_ndarray(format="rgb48le")
+    if (white := _white(samples, stated)) == depth.FULL:
+        return from_pil(picture)
+    whole = _shallow(picture, samples, white)
     return _upright(whole, stored or _orientation(picture), _to_srgb(whole))
 
 
-def _shallow(picture: PIL.Image.Image, samples: Array) -> PIL.Image.Image:
+def _shallow(picture: PIL.Image.Image, samples: Array, white: int) -> PIL.Image.Image:
     """A picture's deep samples in 8 bits, with its colour profile."""
-    shallow = PIL.Image.fromarray(depth.eight_bits(samples, _white(picture, samples)))
+    shallow = PIL.Image.fromarray(depth.eight_bits(samples, white))
     shallow.info["icc_profile"] = picture.info.get("icc_profile")
     return shallow
 
 
-def _white(picture: PIL.Image.Image, samples: Array) -> int:
-    """The sample that stands for white: by what the file states, or else by the samples' range."""
-    if picture.mode == "F":  # White is 1, unless these are whole levels that were saved as floats.
-        highest = np.max(samples, initial=0, where=np.isfinite(samples))
-        whites = (255, depth.TEN_BITS, depth.TWELVE_BITS)
-        return 1 if highest < 16 else next((white for white in whites if highest <= white), depth.FULL)
+def _stated_white(picture: PIL.Image.Image) -> int | None:
+    """The deep sample that stands for white, if the header tells. To be asked before the pixels load."""
     tags = getattr(picture, "tag_v2", {})
     if tags.get(ExifTags.Base.BitsPerSample) == (12,):
         return depth.TWELVE_BITS
-    stated = int(np.max(tags.get(ExifTags.Base.MaxSampleValue, 0)))
-    if stated.bit_length() in (10, 12, 14) and stated.bit_count() == stated.bit_length():
-        if samples.max() <= stated:
-            return stated
-    elif picture.info.get("icc_profile") or "srgb" in picture.info:  # Developed for viewing, however dark.
-        return depth.FULL
-    return depth.white_level([samples])
+    highest = np.max(tags.get(ExifTags.Base.MaxSampleValue, 0))
+    if highest in (depth.TEN_BITS, depth.TWELVE_BITS, 2**14 - 1):
+        return int(highest)
+    scaled = picture.mode == "I" and any(
+        tile[0] == "ppm" for tile in getattr(picture, "tile", [])
+    )  # On loading.
+    developed = picture.info.get("icc_profile") or "srgb" in picture.info  # For viewing, however dark.
+    return depth.FULL if scaled or developed else None
+
+
+def _white(samples: Array, stated: int | None) -> int:
+    """The sample that stands for white: the stated one if it holds them all, or else by their range."""
+    if samples.dtype.kind == "f":  # White is 1, unless these are whole levels that were saved as floats.
+        highest = np.max(samples, initial=0, where=np.isfinite(samples))
+        whites = (255, depth.TEN_BITS, depth.TWELVE_BITS)
+        return 1 if highest < 16 else next((white for white in whites if highest <= white), depth.FULL)
+    return stated if stated and samples.max() <= stated else depth.white_level([samples])
 
 
 def _to_srgb(picture: PIL.Image.Image) -> Callable[[PIL.Image.Image], PIL.Image.Image]:

@@ -20,7 +20,6 @@ from dscnn_tf.geometry import Image
 from dscnn_tf.media import depth
 from dscnn_tf.media.clock import Clock
 from dscnn_tf.media.display import Display, deep_samples, is_deep
-from dscnn_tf.media.suffixes import VIDEOS as SUFFIXES  # noqa: F401
 
 # FFmpeg's demuxers for files that hold their own frames. It tells a format by content, so a playlist or a
 # concat list under a video's name could otherwise open other files, or reach the network.
@@ -55,8 +54,8 @@ class Video:
         self._seconds = (container.duration or 0) / av.time_base
         if container.format.name == "avi":  # FFmpeg scales its duration down to the bytes that are there.
             self._seconds = float(self._stream.frames * (self._stream.time_base or 0))
-        elif container.format.flags & av.format.Flags.no_timestamps.value:  # A raw stream's is a guess.
-            self._seconds = 0
+        elif av.format.Flags.no_timestamps in av.format.Flags(container.format.flags):
+            self._seconds = 0  # A raw stream states none, and FFmpeg may guess one.
         self.count = self._stream.frames or round(self._seconds * self.rate) or None  # By the header.
         has_pts = container.format.name not in ("avi", "asf")
         self._clock = Clock(self._stream.time_base or 1 / self.rate, self.rate, has_pts)

@@ -10,7 +10,7 @@ from PIL import ImageCms
 
 from dscnn_tf.media.images import decode_image
 from tests.media.clips import film, read
-from tests.media.stills import saved
+from tests.media.stills import png, saved
 
 RAMP = np.tile(np.linspace(0, 1, 64), (16, 1))
 COLOURS = np.dstack([RAMP, RAMP[:, ::-1], RAMP / 2])
@@ -68,6 +68,15 @@ def test_a_stated_white_level_is_believed(white, exposure):
 )
 def test_a_dark_sixteen_bit_photo_stays_dark(dark):
     assert error(saved(dark, "PNG"), dark / 65535) < 1
+
+
+def test_a_pgm_states_its_white_level():
+    assert error(b"P5 64 16 4095\n" + samples(RAMP, 230).astype(">u2").tobytes(), RAMP * 230 / 4095) < 1
+
+
+def test_a_black_silhouette_in_sixteen_bits_keeps_its_transparency():
+    row = np.array([[0, 0, 0, 0], [0, 0, 0, 65535]], ">u2").tobytes()
+    assert error(png(2, 1, 16, 6, [row]), np.array([[1, 0]])) == 0
 
 
 def test_a_dark_photo_with_a_profile_stays_dark():
