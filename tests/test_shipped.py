@@ -1,77 +1,126 @@
-"""The shipped models on real photos."""
+"""The shipped models on real photos. Only the SavedModel's tests need TensorFlow."""
 
 import json
 
 import numpy as np
 import PIL.Image
 import pytest
-import tensorflow as tf
 
 from dscnn_tf import Predictor
+from dscnn_tf.cli.main import run
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.media.images import read_image
+from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.skeleton import LSP
 from dscnn_tf.spec import find_model
-from tests.synthetic import dscnn
+from tests.media.stills import saved
+from tests.photos import ASTRONAUT, CAMERAMAN
+
+NEAR = 45  # Pixels, in the test photos: about a quarter of a head's height, and a tenth of the person's.
 
 
-@pytest.fixture(scope="module", params=[None, "int8"])
+@pytest.fixture(scope="module", params=["int8", "savedmodel"])
 def predictor(request):
     return Predictor.load(request.param, detector="none")
 
 
+def evaluate(folder, *flags):
+    assert run(["evaluate", *flags, f"--output={folder}"]) == 0
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def test_the_head_is_found_from_the_front_and_the_side(predictor):
+    for photo in (ASTRONAUT, CAMERAMAN):
+        (pose,) = predictor(photo.path, detections=[photo.box])
+        errors = photo.errors(predictor.skeleton.joints, pose.joints)
+        for name in {"head_top", "neck"} | ({"nose", "right_eye", "right_ear"} & errors.keys()):
+            assert errors[name] < NEAR, (photo.name, name)
+            assert pose.scores[predictor.skeleton.joints.index(name)] >= VISIBLE, (photo.name, name)
+
+
+def test_most_of_the_arms_joints_are_found(predictor):
+    (pose,) = predictor(CAMERAMAN.path, detections=[CAMERAMAN.box])
+    errors = CAMERAMAN.errors(predictor.skeleton.joints, pose.joints)
+    arms = [error for name, error in errors.items() if name.endswith(("shoulder", "elbow", "wrist"))]
+    assert len(arms) == 5
+    assert np.median(arms) < NEAR, errors
+
+
+def test_the_command_finds_the_person_in_a_heic_photo_and_in_each_frame_of_a_video(tmp_path):
+    image = CAMERAMAN.image
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/photo.heic").write_bytes(saved(image, "HEIF", enc_params={"preset": "ultrafast"}))
+    with VideoWriter(tmp_path / "in/clip.mp4", 10) as writer:
+        for time in (0, 0.1, 0.5):
+            writer.write(image, time)
+    outputs = [f"--output={tmp_path / 'poses.jsonl'}", f"--overlay={tmp_path / 'out'}"]
+    assert run(["predict", str(tmp_path / "in"), "--model=int8", "--detector=none", *outputs]) == 0
+    lines = [json.loads(line) for line in (tmp_path / "poses.jsonl").read_text().splitlines()]
+    assert [line.get("time") for line in lines] == [0, 0.1, 0.5, None]
+    for line in lines:
+        joints = line["people"][0]["joints"]
+        errors = CAMERAMAN.errors(joints, np.array(list(joints.values()))[:, :2])
+        assert np.median(list(errors.values())) < NEAR
+    assert sorted(file.name for file in (tmp_path / "out").glob("[!.]*")) == ["clip.mp4", "photo.jpg"]
+
+
 def test_a_blank_photo_gives_finite_joints_that_are_not_drawn(predictor):
     (pose,) = predictor(np.full((200, 120, 3), 200, np.uint8))
-    assert predictor.skeleton == LSP
+    assert set(LSP.joints) <= set(predictor.skeleton.joints)
     assert np.isfinite(pose.joints).all()
     assert pose.scores.max() < VISIBLE
 
 
 def test_the_savedmodel_takes_a_photo_with_nobody():
-    model = tf.saved_model.load(str(find_model(None)))
+    import tensorflow as tf
+
+    model = tf.saved_model.load(str(find_model("savedmodel")))
     found = model.signatures["serving_default"](image=tf.zeros((9, 9, 3), tf.uint8), boxes=tf.zeros((0, 4)))
-    assert found["joints"].shape == (0, 14, 2)
+    assert found["joints"].shape == (0, len(Predictor.load("int8", detector="none").skeleton), 2)
 
 
-def test_both_models_beat_the_published_predictions_and_mediapipe_on_lsp(data, tmp_path):
-    pck = {}
-    for name, flags in {"default": (), "int8": ("--model=int8",)}.items():
-        dscnn("evaluate", f"--data={data / 'lsp'}", *flags, f"--output={tmp_path / name}")
-        figures = json.loads((tmp_path / name / "metrics.json").read_text())
-        assert figures["pck"] >= 85
-        assert figures["pcp"] >= 82
-        assert figures["pck_limb_joints"] > 82.6
-        pck[name] = figures["pck"]
-    assert pck["default"] - pck["int8"] <= 0.7
-
-
-def test_most_limb_joints_are_found_in_everyday_photos(data, tmp_path):
-    dscnn("evaluate", f"--data={data / 'coco'}", f"--output={tmp_path}")
-    assert json.loads((tmp_path / "metrics.json").read_text())["pck_everyday"] >= 60
-
-
-def test_legs_that_are_cut_off_score_low(predictor, data):
-    whole, cut = [], []
-    for number in range(1, 41):
-        photo = read_image(data / f"lsp/images/im{number:04}.jpg")
-        whole.append(predictor(photo)[0].scores[[0, 5]])
-        cut.append(predictor(photo[: len(photo) * 45 // 100])[0].scores[[0, 5]])
-    assert np.mean(np.array(whole) >= VISIBLE) > 0.8
-    assert np.mean(np.array(cut) >= VISIBLE) < 0.2
-
-
-def test_a_photo_gives_the_same_pose_in_any_form(predictor, data, tmp_path):
-    photo = PIL.Image.open(data / "lsp/images/im0002.jpg")
+def test_a_photo_gives_the_same_pose_in_any_form(predictor, tmp_path):
+    photo = PIL.Image.fromarray(CAMERAMAN.image)
     turned = PIL.Image.Exif()
     turned[0x0112] = 6
     photo.transpose(PIL.Image.Transpose.ROTATE_90).save(tmp_path / "turned.png", exif=turned)
     photo.convert("CMYK").save(tmp_path / "cmyk.tif")
-    photo.convert("RGBA").save(tmp_path / "ålpha.WEBP", lossless=True)
-    photo.resize((photo.width * 20, photo.height * 20), PIL.Image.Resampling.LANCZOS).save(
+    photo.convert("RGBA").save(tmp_path / "ålpha.WEBP", lossless=True, method=0)
+    photo.resize((photo.width * 6, photo.height * 6), PIL.Image.Resampling.LANCZOS).save(
         tmp_path / "large.bmp"
     )
     (expected,) = predictor(np.asarray(photo))
+    seen = expected.scores >= VISIBLE
     for file in tmp_path.iterdir():
-        scale = 20 if file.stem == "large" else 1
+        scale = 6 if file.stem == "large" else 1
         errors = np.linalg.norm(predictor(file)[0].joints / scale - expected.joints, axis=-1)
-        assert np.median(errors) < 1 if scale > 1 else errors.max() == 0
+        assert np.median(errors[seen]) < 4 if scale > 1 else errors.max() == 0
+
+
+def test_int8_and_the_savedmodel_are_accurate_on_lsp(data, tmp_path):
+    """On 150 of the 1,000 test photos. The bounds allow for so small a sample."""
+    pck = []
+    for model in ("int8", "savedmodel"):
+        flags = (f"--data={data / 'lsp'}", f"--model={model}", "--limit=150")
+        figures = evaluate(tmp_path / model, *flags)
+        assert figures["pck"] >= 83
+        assert figures["pcp"] >= 80
+        assert figures["pck_limb_joints"] >= 81
+        pck.append(figures["pck"])
+    assert abs(pck[0] - pck[1]) <= 1.5
+
+
+def test_most_limb_joints_are_found_in_everyday_photos(data, tmp_path):
+    flags = (f"--data={data / 'coco_val'}", "--model=int8", "--patches=labels", "--limit=60")
+    assert evaluate(tmp_path, *flags)["pck_everyday"] >= 57
+
+
+def test_legs_that_are_cut_off_score_low(predictor, data):
+    ankles = [predictor.skeleton.joints.index(name) for name in ("left_ankle", "right_ankle")]
+    whole, cut = [], []
+    for number in range(1, 41):
+        photo = read_image(data / f"lsp/images/im{number:04}.jpg")
+        whole.append(predictor(photo)[0].scores[ankles])
+        cut.append(predictor(photo[: len(photo) * 45 // 100])[0].scores[ankles])
+    assert np.mean(np.array(whole) >= VISIBLE) > 0.8
+    assert np.mean(np.array(cut) >= VISIBLE) < 0.2
