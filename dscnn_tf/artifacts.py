@@ -4,6 +4,7 @@ import contextlib
 import fnmatch
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -135,6 +136,11 @@ def _standing_for(hidden: Path, shown: Path) -> Iterator[None]:
             yield
     except OSError as error:
         _, found, rest = str(error.filename).partition(str(hidden))
+        if not found and error.filename == os.fspath(shown):  # TensorFlow and Beam only quote the file.
+            quoted = re.search(re.escape(str(hidden)) + r"""([^\s;'"]*)""", str(error.__cause__))
+            found, rest = (
+                (quoted[0], re.sub(r"\.partial-\d+-|\.tmp\w+$", "", quoted[1])) if quoted else ("", "")
+            )
         if not found:
             raise
         raise OSError(error.errno, error.strerror, f"{shown}{rest}") from error

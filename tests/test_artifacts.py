@@ -170,3 +170,9 @@ def test_only_a_lack_of_room_is_blamed_on_the_output():
     assert caught.value.errno == errno.ENOSPC
     with pytest.raises(RuntimeError), writing("out"):
         raise RuntimeError("a bug")
+
+
+def test_a_file_that_a_library_only_quotes_is_named(tmp_path):
+    with pytest.raises(OSError, match="No space") as caught, new_folder(tmp_path / "out", ["*"]) as work:
+        raise RuntimeError(f"{work}/.partial-7-a.tfrecord; No space left on device [while running 'Write']")
+    assert caught.value.filename == str(tmp_path / "out/a.tfrecord")

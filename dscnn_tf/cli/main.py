@@ -1,6 +1,7 @@
 """Picks the subcommand, parses its flags, and turns a user's mistake into one line."""
 
 import importlib
+import logging
 import os
 import sys
 
@@ -87,6 +88,8 @@ def _run_command(name: str, arguments: list[str]) -> int:
         listed = "\n".join(str(values).splitlines()[2:]).split("\nabsl.flags:")[0]
         print(f"{command.__doc__}\n{listed}\n  --flagfile: Read flags from this file, one a line.")
         return 0
+    beam = logging.getLogger("apache_beam")  # It logs the traceback of each failure that it then raises.
+    beam.handlers, beam.propagate = [logging.NullHandler()], False
     takes = getattr(command, "TAKES", None)
     rest = values([name, *arguments], known_only=takes == "flags")[1:]
     require(takes or not rest, f"`dscnn {name}` takes only flags, not `{' '.join(rest)}`.")

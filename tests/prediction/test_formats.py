@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from dscnn_tf.skeleton import BODY, COCO, LSP
+from tests.full_disk import room
 from tests.prediction.commands import BOX, Body, load, photos, save, walk
 from tests.prediction.fakes import BLUE, RED, SKELETON, film, scene
 
@@ -144,3 +145,12 @@ def test_movement_loads_both(run, pair, flags):
     assert poses.individuals.values.tolist() == ["track_1", "track_2"]
     np.testing.assert_allclose(poses.position.transpose(*order, "space"), pair[..., :2], rtol=1e-6)
     np.testing.assert_allclose(poses.confidence.transpose(*order), pair[..., 2], rtol=1e-6)
+
+
+def test_a_project_that_finds_no_room_is_written_by_the_next_run(run):
+    sleap_io = pytest.importorskip("sleap_io")
+    photos("a.png")
+    with room(5000):
+        assert run("a.png", "--output=a.slp") == (1, [], "dscnn: a.slp: File too large.\n")
+    assert run("a.png", "--output=a.slp")[0] == 0
+    assert len(sleap_io.load_slp("a.slp")) == 1

@@ -111,6 +111,7 @@ def test_a_videos_results_serve_as_its_detections(run):
         ([{"image_id": 7}], "entry 1: not in COCO's form"),
         ([{"image_id": 7, "bbox": [1, 2, 3]}], "entry 1: not in COCO's form"),
         ([[1, 2, 3, 4]], "not in COCO's form"),
+        ([{"image_id": 7, "bbox": [float("inf"), 2, 3, 4]}], "is not a box"),
         ([{"image_id": 9, "bbox": BBOX}], "none of these inputs"),
         ([{"image_id": 7, "bbox": [0.1, 0.1, 0.5, 0.5]}], "shares of the image"),
         ([{"image_id": 7, "bbox": BBOX, "score": 99}], "from 0 to 1"),

@@ -43,7 +43,7 @@ def detections_in(content: Any, path: Path) -> list[Detection]:
             require(names is None or name, f"{path}: entry {number} is on an image that `images` lacks.")
             image = _id(entry.get("image_id") if name else entry["image_id"])
             frame = None if entry.get("frame") is None else int(entry["frame"])
-            if box[0] != box[2] and box[1] != box[3]:
+            if width and height:
                 found.append(Detection(image, name and str(name), box, float(entry.get("score", 1)), frame))
     return found
 

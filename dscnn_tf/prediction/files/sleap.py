@@ -39,4 +39,13 @@ def save_project(path: Path, records: Records, skeleton: Skeleton) -> None:
             )
         frames.append(sleap_io.LabeledFrame(videos[source], record.get("frame", 0), instances))
     labels = sleap_io.Labels(frames, list(videos.values()), [nodes], list(tracks.values()))
+    subjects = sum(map(len, frames))
+    _try_room(path, 2**17 + 2**11 * len(videos) + 64 * (len(frames) + subjects * (len(skeleton) + 4)))
     sleap_io.save_slp(labels, str(path), verbose=False)
+
+
+def _try_room(path: Path, size: int) -> None:
+    """Fails unless the disk has `size` bytes, which is more than the project needs. HDF5 would crash."""
+    with path.open("wb") as file:
+        file.writelines(bytes(2**16) for _ in range(0, size, 2**16))
+    path.unlink()
