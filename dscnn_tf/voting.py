@@ -64,11 +64,17 @@ class Voting:
     def _windows(self) -> Array:
         return self.grid.windows()
 
+    def _greatest(self, values: Tensor, count: int) -> Tensor:
+        """The indices of the greatest values along the last axis."""
+        if self.xp is np:
+            return np.argpartition(values, -count)[..., -count:]
+        return self.xp.top_k(values, count)[1]
+
     def votes(self, logits: Tensor, offsets: Tensor) -> Votes:
         """From one pass's logits (K, L + 1) and offsets (K, L, 2)."""
         xp, count = self.xp, min(_VOTERS, len(self._windows))
         each = likelihoods(logits, self.softmax, xp)
-        best = np.argpartition(each, -count)[..., -count:] if xp is np else xp.top_k(each, count)[1]
+        best = self._greatest(each, count)
         own = xp.take_along_axis(xp.swapaxes(offsets, -2, -3), best[..., None], axis=-2)
         places = geometry.from_patch_frame(own[..., None, :], xp.take(self._windows, best, axis=0))[..., 0, :]
         return Votes(places, xp.take_along_axis(each, best, axis=-1))
@@ -96,8 +102,8 @@ class Voting:
         scaled = votes.places * (self.grid.extent / np.float32(_REACH * self.reference))
         x, y = (scaled[..., axis, None] - scaled[..., None, :, axis] for axis in (0, 1))
         backing = xp.maximum(votes.likelihoods, 1e-20)[..., None, :] * xp.exp(-0.5 * (x * x + y * y))
-        winner = xp.argmax(xp.sum(backing, axis=-1), axis=-1)
-        weights = xp.take_along_axis(backing, winner[..., None, None], axis=-2)[..., 0, :]
+        winner = self._greatest(xp.sum(backing, axis=-1), 1)
+        weights = xp.take_along_axis(backing, winner[..., None], axis=-2)[..., 0, :]
         total = xp.sum(weights, axis=-1)
         joints = xp.sum(weights[..., None] * votes.places, axis=-2) / total[..., None]
         if self.softmax == "windows":  # The chance that the joint is in view, and about here.

@@ -146,8 +146,9 @@ def test_a_heatmap_peaks_at_its_joint(exported):
     for heat, joint in zip(
         stages["heatmaps"](logits=scored["logits"])["heatmaps"][0].numpy(), TRUTH, strict=True
     ):
-        peak = np.argwhere(heat == heat.max()).mean(axis=0)[::-1] * 80 / 128 + (8, 0)
-        assert np.linalg.norm(peak - joint) < 8
+        hot, (x, y) = heat > 0.9 * heat.max(), ((joint - (8, 0)) * 128 / 80).astype(int)
+        assert hot[y, x]
+        assert hot.mean() <= (24 / 64) ** 2  # No more than a window.
 
 
 def test_the_paper_network_gives_one_pose_whether_in_stages_or_whole(records, tmp_path, capsys):
