@@ -12,6 +12,7 @@ from dscnn_tf.errors import require
 from dscnn_tf.prediction.files.boxes import Given, read_tight_boxes
 from dscnn_tf.prediction.files.image_ids import ImageIds
 from dscnn_tf.prediction.files.sources import Source, version_of
+from dscnn_tf.spec import find_model
 
 
 def define_files(values: flags.FlagValues) -> None:
@@ -51,9 +52,10 @@ def describe(command: str, values: flags.FlagValues) -> dict[str, Any]:
     """All that must be the same, besides the inputs, for one run to go on with another's output."""
     described = {"command": command, "version of dscnn": __version__}
     for name, value in values.flag_values_dict().items():
-        if name in ("model", "detector") and (path := optional_path(values, name)) and path.exists():
-            files = sorted(filter(Path.is_file, [path, *path.rglob("*")]))
-            value = [value, *map(version_of, files)]
+        if name == "model":
+            value = [value, *_versions(find_model(value))]
+        elif name == "detector" and (path := optional_path(values, name)):
+            value = [value, *_versions(path)]
         elif name == "overlay" and (path := optional_path(values, name)):
             value = str(path.resolve())
         elif name == "joints" and not values[name].present:  # COCO results have a default of their own.
@@ -61,3 +63,7 @@ def describe(command: str, values: flags.FlagValues) -> dict[str, Any]:
         if name not in ("output", "overwrite"):
             described[f"--{name}"] = value
     return described
+
+
+def _versions(path: Path) -> list[list[int]]:
+    return [version_of(file) for file in sorted([path, *path.rglob("*")]) if file.is_file()]

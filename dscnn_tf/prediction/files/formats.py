@@ -29,7 +29,8 @@ class Csv(JsonLines):
         self._joints, self._angles = joints, angles
         points = [f"{name}_{part}" for name in joints for part in ("x", "y", "score")]
         head = ["source", "frame", "track", "score", "x0", "y0", "x1", "y1"]
-        self._header = [list(map(as_text, [*head, *points, "time", *(f"{name}_angle" for name in angles)]))]
+        tail = ["time", *(f"{name}_angle" for name in angles)]
+        self._header: list[list[Any]] = [list(map(as_text, [*head, *points, *tail]))]
 
     def encode(self, record: Record) -> bytes:
         rows, self._header = self._header, []

@@ -28,6 +28,11 @@ class Journal:
     removed when the `with` block succeeds. Without a path, nothing is kept.
     """
 
+    resumed: bool  # Whether the output is an earlier run's of this command.
+    done: int  # How many sources are finished.
+    state: Any  # What the earlier run saved last in the next one.
+    problems: list[str]  # Those that the earlier run reported.
+
     def __init__(
         self, path: Path | None, command: dict[str, Any], stamps: Sequence[Stamp], overwrite: bool
     ) -> None:
@@ -75,10 +80,7 @@ class Journal:
         self.done, self.state = self.done + 1, None
 
     def _start_afresh(self) -> None:
-        self.resumed = False  # Whether the output is an earlier run's of this command.
-        self.done = 0  # How many sources are finished.
-        self.state: Any = None  # What the earlier run saved last in the next one.
-        self.problems: list[str] = []  # Those that the earlier run reported.
+        self.resumed, self.done, self.state, self.problems = False, 0, None, []
         self._begun = self._kept = 0  # Where the last source's lines start, and where all that count end.
         self._waiting = bytearray(_NOTICE + json.dumps(self._command).encode() + b"]\n")
 
