@@ -6,6 +6,7 @@ the data, and runners without `WriteToTFRecord` or metrics, such as Dask's, work
 
 import contextlib
 import dataclasses
+import io
 import pickle
 import shutil
 import threading
@@ -77,7 +78,8 @@ def _run(pipeline: beam.Pipeline, jobs: list[Job], folder: Path) -> list[Outcome
             for entry in job.entries
         ]
         file.write_bytes(pickle.dumps(dataclasses.replace(job, entries=entries)))
-    with _progress(work, len(jobs)), pipeline:
+    # Beam's workers print the traceback of each failure, which the pipeline then raises too.
+    with _progress(work, len(jobs)), contextlib.redirect_stderr(io.StringIO()), pipeline:
         _ = pipeline | "Shards" >> beam.Create(list(map(str, files))) | "Write" >> beam.Map(write_shard)
     outcomes = [pickle.loads(file.with_suffix(".done").read_bytes()) for file in files]
     shutil.rmtree(work)
@@ -86,10 +88,10 @@ def _run(pipeline: beam.Pipeline, jobs: list[Job], folder: Path) -> list[Outcome
 
 @contextlib.contextmanager
 def _progress(work: Path, total: int) -> Iterator[None]:
-    finished = threading.Event()
+    finished, bar = threading.Event(), progress(total=total, desc="preprocess", unit="shard")
 
     def watch() -> None:
-        with progress(total=total, desc="preprocess", unit="shard") as bar:
+        with bar:
             while not finished.wait(1):
                 bar.update(len(list(work.glob("[0-9]*.done"))) - bar.n)
             bar.update(len(list(work.glob("[0-9]*.done"))) - bar.n)

@@ -11,6 +11,7 @@ from dscnn_tf.records.manifest import open_records
 from dscnn_tf.records.pairs import PairDrawer
 from dscnn_tf.records.reader import read_examples, training_batches
 from dscnn_tf.records.settings import PairSettings
+from tests.full_disk import room
 from tests.synthetic import COLOURS, dscnn, finish, refusal, start, write_labels
 
 
@@ -110,3 +111,12 @@ def test_lsps_test_photos_stay_out_of_training(data, tmp_path):
     }
     assert max(numbers["train"] + numbers["validation"]) <= 1000 < min(numbers["test"])
     assert not set(numbers["train"]) & set(numbers["validation"])
+
+
+def test_a_full_disk_gets_one_line(creatures, tmp_path, capsys):
+    workers = ["--direct_running_mode=multi_threading", "--direct_num_workers=2"]
+    with room(30_000):
+        status = run(["preprocess", f"--data={creatures}", f"--output={tmp_path}/out", *workers])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert (status, line.startswith(f"dscnn: {tmp_path}/out/train-")) == (1, True)
+    assert not list(tmp_path.iterdir())
