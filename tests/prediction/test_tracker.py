@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
+from dscnn_tf.prediction.tracking.appearance import colours
 from dscnn_tf.prediction.tracking.smoothing import Smoother
+from dscnn_tf.prediction.tracking.track import Track
 from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
-from tests.prediction.fakes import BLUE, GREEN, RED, Detector, Model, joints_of, scene
+from tests.prediction.fakes import BLUE, GREEN, RED, Detector, Model, candidate, joints_of, scene
 
 
 def at(x):
@@ -144,6 +146,20 @@ def test_a_sudden_dash_costs_no_frame_and_no_track():
     results = follow(frames)
     assert numbers(results) == [[1]] * 7
     assert results[-1][0]["head"][:2] == pytest.approx((165, 33))
+
+
+def test_someone_who_vanishes_in_mid_frame_may_come_back_further_away():
+    found = numbers(follow([{RED: at(30)}] * 3 + [{}] * 4 + [{RED: at(130)}] * 7))
+    assert found[-1] == [1]
+
+
+def test_a_moment_of_glare_does_not_cost_a_person_their_usual_colours():
+    def pose(x):
+        return candidate(joints_of(at(x)), np.ones(4), at(x))
+
+    usual, track = scene({RED: at(90)}), Track(1, scene({RED: at(90)}), pose(90), 0)
+    track.anchor(np.full_like(usual, 255), pose(90), 0.1)
+    assert track.mismatch(np.array(at(90)), colours(usual, np.array(at(90))), 0.2)[1] < 0.25
 
 
 def test_someone_who_keeps_getting_lost_at_most_doubles_the_detectors_work():

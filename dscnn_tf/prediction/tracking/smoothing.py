@@ -9,7 +9,7 @@ from dscnn_tf.geometry import Array
 
 _REST_CUTOFF = 0.7  # Hz.
 _SPEED_CUTOFF = 1.0  # Hz, for the estimate of speed.
-_GAIN = 6.0  # Hz more for each body length a second.
+_GAIN = 12.0  # Hz more for each body length a second.
 _LEAP = 0.05  # In body lengths. A joint that moves so far is followed at once, so it never trails by 0.02.
 
 

@@ -15,6 +15,8 @@ _EDGE = 0.02  # A box this near to the frame's edge, as a share of its long side
 _SHRUNK = 0.8  # Of its length at detection: a box that is shorter is due to be checked.
 _MOMENTUM = 0.15  # Seconds over which velocity is averaged.
 _COAST = 0.7  # Seconds for which an unseen person is expected to keep their velocity.
+_ADAPTING = 0.2  # Each detection's share in a person's usual colours.
+_ROAMING = 0.5  # Seconds out of sight after which distance counts for half as much.
 
 
 class Track:
@@ -23,6 +25,7 @@ class Track:
         self.seen = time
         self._frame = whole_image(image)
         self._velocity = np.zeros(2)
+        self._usual = colours(image, pose.box)  # Over all detections, so that brief glare changes little.
         self.anchor(image, pose, time)
 
     def anchor(self, image: Image, pose: Candidate, time: float) -> None:
@@ -31,6 +34,8 @@ class Track:
             self._accelerate(centres(pose.box) - centres(self._box), elapsed)
         self.pose = self._anchor = pose
         self.colours = colours(image, pose.box)
+        usual = self._usual + _ADAPTING * (self.colours - self._usual)
+        self._usual = usual / np.linalg.norm(usual)
         self.seen, self.lost = time, False
         self._box, self._shift = pose.box, np.zeros(2)
 
@@ -86,9 +91,15 @@ class Track:
             np.linalg.norm(centres(box) - centres(place)) / max(*sizes(box), *sizes(place))
             for place in places
         )
+        if (
+            self.lost and not self.at_edge
+        ):  # The longer they have been unseen, the further they may have gone.
+            distance /= 1 + min(time - self.seen, _COAST) / _ROAMING
         part, whole = sorted([box, self._anchor.box], key=lambda each: sizes(each).prod())
         shared = np.sqrt(sizes(part).prod() / sizes(whole).prod()) if self._cut(part).any() else 1
-        return float(distance), float(shared * difference(look, self.colours))
+        return float(distance), float(
+            shared * min(difference(look, own) for own in (self.colours, self._usual))
+        )
 
     def _accelerate(self, step: Array, elapsed: float) -> None:
         self._velocity += (step - self._velocity * elapsed) / (elapsed + _MOMENTUM)
