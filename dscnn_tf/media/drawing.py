@@ -42,7 +42,7 @@ def paint_pose(canvas: Image, skeleton: Skeleton, joints: Array, scores: Array |
     colours = joint_colours(skeleton)
     limbs = {(a, b): math.dist(joints[a], joints[b]) for a, b in skeleton.limbs if shown[a] and shown[b]}
     radii = {}  # Less where a joint's limbs are all short, so that a face's points stay apart.
-    for joint in np.flatnonzero(shown):
+    for joint in np.flatnonzero(shown).tolist():
         longest = max((length for limb, length in limbs.items() if joint in limb), default=math.inf)
         radii[joint] = max(min(radius, longest / 12), radius / 2, _THINNEST)
     for a, b in limbs:

@@ -41,7 +41,7 @@ def count(results: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """The frames at which each thing happens. A jump is "in view" if both frames report that knee's angle."""
     frames: dict[str, list[int]] = {"swaps": [], "knee_jumps": [], "knee_jumps_in_view": []}
     last: dict[int, Person] = {}
-    tracks, poses = set(), 0
+    tracks, poses = set[int](), 0
     for result in results:
         people = {person["track"]: person for person in result["people"]}
         for before, after in ((last[track], people[track]) for track in people.keys() & last.keys()):

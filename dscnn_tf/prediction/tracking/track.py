@@ -24,6 +24,7 @@ class Track:
         self.number = number
         self.seen = time
         self._frame = whole_image(image)
+        self._box: Array = pose.box
         self._velocity = np.zeros(2)
         self._usual = colours(image, pose.box)  # Over all detections, so that brief glare changes little.
         self.anchor(image, pose, time)
