@@ -10,6 +10,7 @@ from pathlib import Path
 from dscnn_tf.artifacts import replacing
 
 FILE = "training_photos.txt"
+INCOMPLETE = "incomplete"  # Stands among the digests if training began from weights that had no list.
 _DIGITS = 16
 
 

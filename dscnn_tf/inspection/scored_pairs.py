@@ -7,7 +7,6 @@ import keras
 import numpy as np
 import scipy.special
 
-from dscnn_tf import geometry
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.inspection.patches import pair_picture
 from dscnn_tf.metrics.detection import average_precision
@@ -49,7 +48,7 @@ class ScoredPairs:
         ]
         logits, activations = map(np.concatenate, zip(*outputs, strict=True))
         classes = [
-            label(own, joints / size, ~geometry.labelled(joints) & ~example.absent)["classes"]
+            label(own, joints / size, example.unknown)["classes"]
             for own, joints, example in zip(windows, people.joints, examples, strict=True)
         ]
         return cls(people.crops, windows, np.stack(classes), scipy.special.softmax(logits, -1), activations)

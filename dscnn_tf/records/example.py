@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dscnn_tf.geometry import Array, Image
+from dscnn_tf.geometry import Array, Image, labelled
 from dscnn_tf.media.images import decode_image
 
 
@@ -21,6 +21,11 @@ class Example:
     parts: Array  # (P, 4): the part patches (Eq. 3).
     bodies: Array  # (Q, 4): the body patches (Eq. 4).
     pairing: Array  # (P,): each part patch's body patch; empty if there is none.
+
+    @property
+    def unknown(self) -> Array:
+        """Which joints have no label, yet may be in view, (L,)."""
+        return ~labelled(self.joints) & ~self.absent
 
     def image(self) -> Image:
         return decode_image(self.jpeg, self.name)

@@ -18,7 +18,7 @@ _KEPT = (
     0.2,
     0.85,
 )  # The least and greatest share of a person that a cut leaves: a portrait, or all but feet.
-_CUT_SIDES = (0.1, 0.06, 0.1, 0.74)  # How often a cut takes the left, top, right or bottom.
+_CUT_SIDES = (0.1, 0.1, 0.1, 0.7)  # How often a cut takes the left, top, right or bottom.
 _STOOD_UP = 0.75  # The share of those cut off who are first turned upright, as in everyday photos.
 _TRIMMED = 0.15  # The share of whole people shown as in a photo that was trimmed to them.
 _WHOLE_FRAMES = 0.35  # The share of wide views, for subjects that prediction first seeks in a whole frame.
@@ -57,7 +57,7 @@ def draw_view(
         angle = _lean(joints * (mirror, 1), subject.skeleton) + rng.normal() * np.radians(12)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
     joints = joints @ turn.T
-    unknown = ~geometry.labelled(joints) & ~example.absent[order]
+    unknown = example.unknown[order]
     box, parts, shown = _turned_box(example, turn), example.parts, _EVERYTHING
 
     if proposed:
@@ -72,7 +72,8 @@ def draw_view(
         if subject.framing == "person" and rng.random() < (settings.boxed if cut else _TRIMMED):
             trimmed = box + geometry.sizes(box).max() * rng.uniform(0, 0.18, 4) * _OUTWARD
             shown, cut = _shared(trimmed, shown), False
-        patch = _around(box, aspect, example.reference, rng)
+        # Labels that do not say what is out of view may be of a part of the subject, such as one hand.
+        patch = _around(box, aspect, 0 if example.absent.any() else example.reference, rng)
 
     scale = to_shares(patch)
     return View(
@@ -102,12 +103,17 @@ def _lean(joints: Array, skeleton: Skeleton) -> float:
 
 
 def _turned_box(example: Example, turn: Array) -> Array:
-    """The tight box after a turn: that of the turned joints, with the margins that they had, turned too."""
+    """The tight box after a turn: that of the turned joints, with the margins that they had, turned too.
+
+    A margin is negative where a hidden joint lies outside the box, as it will lie outside a detector's.
+    """
     before, after = geometry.bounds(example.joints), geometry.bounds(example.joints @ turn.T)
-    margins = np.maximum((example.box - before) * _OUTWARD, 0)
     facing = np.concatenate([-turn, turn])  # Where each new side faces, in the stored image.
-    shares = np.maximum(np.concatenate([-facing, facing], axis=1), 0)
-    return after + np.linalg.norm(shares * margins, axis=1) * _OUTWARD
+    margins = np.maximum(np.concatenate([-facing, facing], axis=1), 0) * (example.box - before) * _OUTWARD
+    outward, inward = (np.linalg.norm(np.maximum(sign * margins, 0), axis=1) for sign in (1, -1))
+    box = after + (outward - inward) * _OUTWARD
+    half = np.maximum(geometry.sizes(box), geometry.sizes(example.box).min()) / 2
+    return np.concatenate([geometry.centres(box) - half, geometry.centres(box) + half])
 
 
 def _cut(box: Array, joints: Array, reference: float, rng: np.random.Generator) -> tuple[Array, Array, Array]:
@@ -117,23 +123,21 @@ def _cut(box: Array, joints: Array, reference: float, rng: np.random.Generator) 
     shown = _EVERYTHING.copy()
     shown[side] = near + max(abs(far - near) * rng.uniform(*_KEPT), 0.6 * reference) * _OUTWARD[side]
     kept = np.where(geometry.inside(geometry.to_patch_frame(joints, shown))[:, None], joints, np.nan)
-    if not geometry.labelled(kept).any():
+    around = geometry.bounds(kept) + 0.3 * reference * _OUTWARD  # What is left may be narrower.
+    left = _shared(np.where(np.arange(4) % 2 == side % 2, box, _shared(box, around)), shown)
+    if not geometry.labelled(kept).any() or (geometry.sizes(left) <= 0).any():
         return _EVERYTHING, box, joints
-    around = (
-        geometry.bounds(kept) + 0.3 * reference * _OUTWARD
-    )  # What is left may be narrower than the whole.
-    along = np.arange(4) % 2 == side % 2
-    return shown, _shared(np.where(along, box, _shared(box, around)), shown), kept
+    return shown, left, kept
 
 
 def _shared(first: Array, second: Array) -> Array:
     return np.concatenate([np.maximum(first, second)[:2], np.minimum(first, second)[2:]])
 
 
-def _around(box: Array, aspect: float, reference: float, rng: np.random.Generator) -> Array:
-    """A body patch of a random size, a little off centre. It is no smaller than d(J)."""
-    least = reference / geometry.sizes(geometry.fitted(box, aspect))[1]
-    patch = geometry.fitted(box, aspect, max(1, least) * np.exp(rng.uniform(*np.log(_ZOOMS))))
+def _around(box: Array, aspect: float, least: float, rng: np.random.Generator) -> Array:
+    """A body patch of a random size and at least about that height, a little off centre."""
+    scale = least / geometry.sizes(geometry.fitted(box, aspect))[1]
+    patch = geometry.fitted(box, aspect, max(1, scale) * np.exp(rng.uniform(*np.log(_ZOOMS))))
     slack = np.maximum(geometry.sizes(patch) - geometry.JOINT_SPAN * geometry.sizes(box), 0) / 2
     return patch + np.tile(np.minimum(slack, _SHIFT * geometry.sizes(patch)) * rng.triangular(-1, 0, 1, 2), 2)
 

@@ -76,12 +76,11 @@ def load_start(network: keras.Model, run: Run) -> None:
 
 
 def list_training_photos(run: Run, records: Path, output: Path) -> None:
-    """Notes the records' photos, and those that trained the first weights. Version 1 records list none."""
-    if (photos := provenance.training_photos(records)) is None:
-        return
-    if (start := run.recipe.training.start) not in ("imagenet", "random"):
-        photos |= provenance.training_photos(_folder(start)) or frozenset()
-    provenance.write_training_photos(output, photos)
+    """Notes the records' photos, and those that trained the first weights. Format version 1 lists none."""
+    start = run.recipe.training.start
+    folders = [records] if start in ("imagenet", "random") else [records, _folder(start)]
+    lists = (provenance.training_photos(folder) or {provenance.INCOMPLETE} for folder in folders)
+    provenance.write_training_photos(output, set().union(*lists))
 
 
 def _conflicts(chosen: dict[str, Any], earlier: Recipe) -> list[str]:

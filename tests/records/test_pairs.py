@@ -112,3 +112,11 @@ def test_a_workers_share_is_a_part_of_the_whole_batch():
     whole, half = drawer.batch([person()] * 4, 7), drawer.batch([person()] * 4, 7, slice(2, 4))
     for key in whole:
         np.testing.assert_array_equal(whole[key][2:], half[key])
+
+
+def test_the_patch_is_around_the_labelled_box_even_if_a_hidden_joint_lies_outside_it():
+    example = dataclasses.replace(person(), box=np.float32([70, 30, 130, 90]), reference=30)
+    still = dataclasses.replace(CLEAN, rotation=0, tumble=0)
+    batch = PairDrawer(Subject(SKELETON, "person", 0.3, 0.5, True), still, (64, 64)).batch([example] * 20, 0)
+    assert (geometry.labelled(batch["joints"]) == [True, False, False]).all()
+    assert not batch["unknown"].any()
