@@ -1,7 +1,7 @@
 """Accuracy, latency, start-up and memory of pose models on LSP's test photos, beside MediaPipe Pose Full.
 
 python -m venv mp && mp/bin/pip install mediapipe==0.10.14
-python pipelines/benchmarks/benchmark_poses.py --data=lsp --mediapipe=mp/bin/python [--limit=150]
+python -m pipelines.benchmarks.benchmark_poses --data=lsp --mediapipe=mp/bin/python [--limit=150]
 
 Each contender has a process of its own, and they take turns at each photo, so that a change in the host's
 load slows them all alike. A photo is timed on its third showing, by when MediaPipe tracks its person and runs
@@ -20,7 +20,6 @@ from typing import Any
 
 import numpy as np
 from absl import app, flags
-from time_poses import MEDIAPIPE, MEDIAPIPE_STILLS
 
 from dscnn_tf.evaluation.predictions import JointOrder, Predictions
 from dscnn_tf.evaluation.scores import score
@@ -28,6 +27,7 @@ from dscnn_tf.evaluation.subset import Subset, select
 from dscnn_tf.evaluation.tables import Table
 from dscnn_tf.labels.load import load_labels
 from dscnn_tf.progress import progress
+from pipelines.benchmarks.time_poses import MEDIAPIPE, MEDIAPIPE_STILLS
 
 DATA = flags.DEFINE_string("data", None, "LSP's folder.", required=True)
 MODELS = flags.DEFINE_list("models", "int8,savedmodel", "Shipped models, or exported folders.")

@@ -1,6 +1,6 @@
 """Measures what `dscnn serve` adds to a call in Python, and how many frames a second its page shows.
 
-python pipelines/benchmarks/benchmark_server.py --video=clip.mp4 [--start=0] [--model=...] [--detector=...]
+python -m pipelines.benchmarks.benchmark_server --video=clip.mp4 [--start=0] [--model=...] [--detector=...]
 
 The clip, at 640 x 480, is Chromium's camera at 30 frames a second, and its first frame is the photo. Choose
 `--start` so that somebody is in view. It needs the `test` extra, and Chromium on PATH.

@@ -1,7 +1,7 @@
 """Counts how often the tracks of a video swap sides, and how often a knee's angle jumps.
 
 dscnn predict clip.mp4 --output=poses.jsonl
-python pipelines/benchmarks/benchmark_sides.py --poses=poses.jsonl
+python -m pipelines.benchmarks.benchmark_sides --poses=poses.jsonl
 
 Both are counted between a track's poses in consecutive frames. In a swap, exchanging the sides of the knees
 and ankles, or of the hips and shoulders, cuts the summed mean movement of the two sides below 0.6 of what it

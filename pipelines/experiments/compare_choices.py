@@ -1,6 +1,6 @@
 """What each choice is worth: trains `fast` for equal steps with one flag changed, and validates each run.
 
-python pipelines/compare_choices.py --records=records/lsp --output=runs/choices [-- flags for every run]
+python -m pipelines.experiments.compare_choices --records=records/people --output=runs/choices [-- flags for every run]
 
 The same command again keeps the runs that ended. Delete one that was stopped while it validated.
 """
@@ -8,16 +8,15 @@ The same command again keeps the runs that ended. Delete one that was stopped wh
 from pathlib import Path
 
 from absl import app, flags
-from commands import RECIPES, curve, dscnn
 
 from dscnn_tf.evaluation.tables import Table
+from pipelines.commands import RECIPES, curve, dscnn
 
 RECORDS = flags.DEFINE_string("records", None, "The records to train and validate on.", required=True)
 OUTPUT = flags.DEFINE_string("output", None, "The folder for the runs.", required=True)
 CHANGES = flags.DEFINE_spaceseplist(
     "changes",
-    "seed=1 sources=part sources=body attention=0 dense_loss=0 proposals=0 optimizer=adamw "
-    "learning_rate=0.002",
+    "seed=1 sources=body part_zoom=1 attention=0 average=0 optimizer=adamw learning_rate=0.002",
     "Flags of dscnn train, with spaces between. Each is tried alone.",
 )
 

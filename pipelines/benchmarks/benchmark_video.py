@@ -1,6 +1,6 @@
 """Runs `dscnn predict` on a video, and on the same video repeated, and reports time, memory and tracks.
 
-python pipelines/benchmark_video.py --video=clip.mp4 [--repeats=1,10] [-- flags for dscnn predict]
+python -m pipelines.benchmarks.benchmark_video --video=clip.mp4 [--repeats=1,10] [-- flags for dscnn predict]
 """
 
 import json
@@ -10,7 +10,8 @@ from pathlib import Path
 
 import av
 from absl import app, flags
-from commands import dscnn
+
+from pipelines.commands import dscnn
 
 VIDEO = flags.DEFINE_string("video", None, "The video to run on.", required=True)
 REPEATS = flags.DEFINE_list("repeats", "1,10", "The lengths to run, as multiples of the video's.")

@@ -1,6 +1,6 @@
 """Table 2: trains the `paper` network on each source for equal steps, and compares their joint detection.
 
-python pipelines/table2.py --records=records/lsp --output=runs/table2 [-- flags for dscnn train]
+python -m pipelines.experiments.table2 --records=records/lsp --output=runs/table2 [-- flags for dscnn train]
 
 The same command again resumes it. With a GPU, `--nosmall -- --imagenet=FILE` runs the paper's own size.
 """
@@ -8,7 +8,8 @@ The same command again resumes it. With a GPU, `--nosmall -- --imagenet=FILE` ru
 from pathlib import Path
 
 from absl import app, flags
-from commands import RECIPES, dscnn
+
+from pipelines.commands import RECIPES, dscnn
 
 RECORDS = flags.DEFINE_string("records", None, "The records to train and test on.", required=True)
 OUTPUT = flags.DEFINE_string("output", None, "The folder for the three runs and the result.", required=True)

@@ -1,13 +1,14 @@
 """Time, memory and size of preprocessing at two sizes, the speed of training, and the time to show the help.
 
-python pipelines/benchmark_training.py --data=lsp,lspet [--limits=1000,0] [-- flags for dscnn train]
+python -m pipelines.benchmarks.benchmark_training --data=lsp,lspet [--limits=1000,0] [-- flags for dscnn train]
 """
 
 import tempfile
 from pathlib import Path
 
 from absl import app, flags
-from commands import curve, dscnn
+
+from pipelines.commands import curve, dscnn
 
 DATA = flags.DEFINE_string("data", None, "As for dscnn preprocess.", required=True)
 LIMITS = flags.DEFINE_list("limits", "1000,0", "The sizes to preprocess, as --limit; 0 is everyone.")
