@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from dscnn_tf.prediction.files import batch
 from dscnn_tf.prediction.files.growing import GrowingFile
-from dscnn_tf.prediction.files.snapshots import load_tracker
 from tests.full_disk import room
 from tests.prediction.commands import Stopping, frame_count, load, photos, rows, walk
 from tests.prediction.fakes import BLUE, RED, Model, film, scene
@@ -148,14 +147,20 @@ def test_two_runs_do_not_share_an_output(run):
     assert len(rows("a.csv")) == 2
 
 
-def test_a_saved_tracker_cannot_run_code():
-    class Trap:
-        def __reduce__(self):
-            return os.mkdir, ("sprung",)
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("sprung",)
 
-    with pytest.raises(pickle.UnpicklingError, match="no part of a tracker"):
-        load_tracker(base64.b64encode(zlib.compress(pickle.dumps(Trap()))).decode(), None)
-    assert not Path("sprung").exists()
+
+@pytest.mark.parametrize("state", [pickle.dumps(Trap()), b'{"Pictures": [["folder", "sprung"]]}'])
+def test_a_saved_tracker_holds_only_a_trackers_data(run, state):
+    command, mark = ["in/m.mp4", "--output=a.csv"], Path("a.csv.unfinished")
+    run(*command, model=Stopping(6))
+    with mark.open("a") as file:
+        print(json.dumps(["state", [3, base64.b64encode(zlib.compress(state)).decode()]]), file=file)
+    status, _, errors = run(*command)
+    assert (status, errors.count("\n"), Path("sprung").exists()) == (2, 1, False)
+    assert "a.csv.unfinished: damaged" in errors
 
 
 @pytest.mark.parametrize("flags", OUTPUTS)

@@ -1,48 +1,66 @@
 """A tracker as text, so that a resumed video gets the very tracks that an unbroken run would.
 
-The text is a pickle, but one that can hold only arrays and this package's plain classes. Loading it runs no
-code that the text chooses.
+The text is compressed JSON and not a pickle, because it lies beside the output, where others may write.
+Loading it only fills in the fields of the tracker's own classes, and calls none of their code.
 """
 
 import base64
-import dataclasses
 import io
-import pickle
-import sys
+import json
 import zlib
 from typing import Any
 
 import numpy as np
 
+from dscnn_tf.prediction.candidates import Candidate
 from dscnn_tf.prediction.predictor import Predictor
-from dscnn_tf.prediction.tracking.tracker import Tracker
+from dscnn_tf.prediction.tracking.appearance import Scene
+from dscnn_tf.prediction.tracking.motion import Motion
+from dscnn_tf.prediction.tracking.sides import Sides
+from dscnn_tf.prediction.tracking.smoothing import Smoother
+from dscnn_tf.prediction.tracking.track import Track
+from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
+
+_CLASSES: dict[str, type] = {
+    kind.__name__: kind for kind in (Tracker, TrackSettings, Track, Candidate, Scene, Sides, Motion, Smoother)
+}
 
 
 def save_tracker(tracker: Tracker) -> str:
-    class Saver(pickle.Pickler):
-        def persistent_id(self, value: Any) -> bytes | None:
-            if isinstance(value, np.ndarray | np.generic):
-                np.save(array := io.BytesIO(), value, allow_pickle=False)
-                return array.getvalue()
-            return b"" if isinstance(value, Predictor) else None
-
-    Saver(content := io.BytesIO()).dump(tracker)
-    return base64.b64encode(zlib.compress(content.getvalue(), 1)).decode()
+    return base64.b64encode(zlib.compress(json.dumps(_encoded(tracker)).encode(), 1)).decode()
 
 
 def load_tracker(text: str, predictor: Predictor) -> Tracker:
     """The tracker that was saved, with `predictor` in the place of its own."""
 
-    class Loader(pickle.Unpickler):
-        def persistent_load(self, saved: bytes) -> Any:
-            return np.load(io.BytesIO(saved), allow_pickle=False)[()] if saved else predictor
+    def decoded(tagged: dict[str, Any]) -> Any:
+        ((kind, content),) = tagged.items()
+        if kind == "array":
+            return np.lib.format.read_array(io.BytesIO(base64.b64decode(content)), allow_pickle=False)[()]
+        if kind in ("tuple", "dict"):
+            return tuple(content) if kind == "tuple" else dict(content)
+        if kind == "predictor":
+            return predictor
+        made: Any = object.__new__(_CLASSES[kind])
+        vars(made).update(content)
+        return made
 
-        def find_class(self, module: str, name: str) -> type:
-            found = vars(sys.modules.get(module, sys)).get(name)
-            if isinstance(found, type) and found.__module__.startswith("dscnn_tf."):
-                plain = dataclasses.is_dataclass(found)
-                if plain or found.__module__.startswith("dscnn_tf.prediction.tracking."):
-                    return found
-            raise pickle.UnpicklingError(f"{module}.{name} is no part of a tracker")
+    return json.loads(zlib.decompress(base64.b64decode(text)), object_hook=decoded)
 
-    return Loader(io.BytesIO(zlib.decompress(base64.b64decode(text)))).load()
+
+def _encoded(value: Any) -> Any:
+    """What JSON has no exact form for becomes an object with one key, which names its kind."""
+    if isinstance(value, np.ndarray | np.generic):
+        np.save(array := io.BytesIO(), value, allow_pickle=False)
+        return {"array": base64.b64encode(array.getvalue()).decode()}
+    if isinstance(value, list):
+        return list(map(_encoded, value))
+    if isinstance(value, tuple):
+        return {"tuple": _encoded(list(value))}
+    if isinstance(value, dict):
+        return {"dict": _encoded(list(map(list, value.items())))}
+    if isinstance(value, Predictor):
+        return {"predictor": None}
+    if type(value) in _CLASSES.values():
+        return {type(value).__name__: _encoded(vars(value))["dict"]}
+    return value
