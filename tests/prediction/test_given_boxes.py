@@ -54,7 +54,6 @@ def test_a_doubtful_file_of_boxes_is_refused(run, text, cause):
         [
             {"image_id": 7, "category_id": 1, "bbox": BBOX, "score": 0.99},
             {"image_id": 8, "category_id": 18, "bbox": BBOX, "score": 0.99},
-            {"image_id": 9, "category_id": 1, "bbox": BBOX, "score": 0.99},
         ],
         [{"image_id": 8, "file_name": "0007.png", "bbox": BBOX, "score": 0.99}],
         {
@@ -75,6 +74,18 @@ def test_detections_in_any_layout_give_what_the_detector_would(run, content):
     unused = Detector()
     _, lines, _ = run(".", f"--detections={save('d.json', content)}", detector=unused)
     assert (lines, boxes_of(lines), unused.calls) == (run(".")[1], [[BOX], []], 0)
+
+
+def test_results_never_give_a_photo_its_neighbours_boxes(run):
+    names, boxes = ["frame_000000.png", "frame_000001.png"], [BBOX, [90, 10, 40, 100]]
+    photos(*names, "000000000002.png")
+    save("d.json", [{"image_id": number, "bbox": box} for number, box in enumerate(boxes, 1)])
+    save("labels.json", {"images": [{"id": n, "file_name": name} for n, name in enumerate(names, 1)]})
+    status, lines, errors = run(*names, "--detections=d.json")
+    assert (status, lines) == (2, [])
+    assert "the image_id 2" in errors
+    assert boxes_of(run(names[0], "--detections=d.json", "--image_ids=labels.json")[1]) == [[BOX]]
+    assert boxes_of(run("000000000002.png", "--detections=d.json")[1]) == [[[90, 10, 130, 110]]]
 
 
 def test_a_file_of_dogs_and_no_people_gives_nobody(run):
@@ -112,7 +123,7 @@ def test_a_videos_results_serve_as_its_detections(run):
         ([{"image_id": 7, "bbox": [1, 2, 3]}], "entry 1: not in COCO's form"),
         ([[1, 2, 3, 4]], "not in COCO's form"),
         ([{"image_id": 7, "bbox": [float("inf"), 2, 3, 4]}], "is not a box"),
-        ([{"image_id": 9, "bbox": BBOX}], "none of these inputs"),
+        ([{"file_name": "b.png", "bbox": BBOX}], "none of these inputs"),
         ([{"image_id": 7, "bbox": [0.1, 0.1, 0.5, 0.5]}], "shares of the image"),
         ([{"image_id": 7, "bbox": BBOX, "score": 99}], "from 0 to 1"),
         ([{"image_id": 7, "bbox": BBOX, "category_id": n} for n in (0, 1)], "which is `person`"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dscnn_tf.errors import require
+from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
 from dscnn_tf.paths import match_paths
 from dscnn_tf.prediction.files.detections import (
@@ -103,6 +103,12 @@ def _by_source(
                 require(not source.is_video, f"{path}: gives no `file_name` and `frame` for {source.path}.")
             known = ids()
             keys = {source: known.of(str(source.path)) for source in sources}
+            if not known.certain and (strays := groups.keys() - keys.values()):
+                raise InputError(
+                    f"{path}: no input's name gives the image_id {min(strays, key=str)}, so the ids may not "
+                    "follow the names. Give each entry a `file_name`, or pass the labels file to "
+                    "`dscnn predict` as --image_ids."
+                )
         require(
             not groups or groups.keys() & keys.values(),
             f"{path}: has boxes for none of these inputs, such as {sources[0].path}. Its first is for "

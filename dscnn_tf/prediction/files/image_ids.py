@@ -22,6 +22,7 @@ _DIGESTS = range(10**15, 9 * 10**15)
 class ImageIds:
     ids: dict[str, Any]  # By a source's path; of a video, its first frame's.
     category: int = 1
+    certain: bool = False  # Whether they are known to be the ids that the photos' data set uses.
 
     def of(self, source: str, frame: int | None = None) -> Any:
         return self.ids[source] + frame if frame else self.ids[source]
@@ -38,7 +39,8 @@ def ids_from_names(sources: Sequence[Source]) -> ImageIds:
             f"{owner.path} and {source.path} would get the same COCO image_id from their names. Pass "
             "--image_ids=paths, or --image_ids=FILE to take the ids from a COCO labels file.",
         )
-    return ImageIds({str(source.path): number for number, source in owners.items()})
+    cocos = all(re.search(r"(?<![0-9])[0-9]{12}$", source.path.stem) for source in sources)
+    return ImageIds({str(source.path): number for number, source in owners.items()}, certain=cocos)
 
 
 def ids_from_paths(sources: Sequence[Source]) -> ImageIds:
@@ -53,7 +55,7 @@ def ids_from_labels(path: Path, sources: Sequence[Source]) -> ImageIds:
     names = match_paths(ids, photos, path, moved=True)
     require(names, f"{path}: lists none of these photos, such as {sources[0].path}.")
     category = min(subject_categories(content, path), default=1)
-    return ImageIds({str(photo): ids[name] for photo, name in names.items()}, category)
+    return ImageIds({str(photo): ids[name] for photo, name in names.items()}, category, certain=True)
 
 
 def _digest(path: Path) -> int:
