@@ -34,6 +34,10 @@ _THREADS = 4  # The most that decode. Each holds frames of its own.
 _TICK = Fraction(1, 90_000)  # The unit of time in a written video.
 
 
+class DamagedVideo(InputError):
+    """Raised after the last frame that can be read."""
+
+
 @dataclass(frozen=True)
 class Frame:
     index: int
@@ -64,7 +68,7 @@ class Video:
         return self.frames()
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
-        """Each frame from number `start` on. After a broken video's last, an `InputError`."""
+        """Each frame from number `start` on. After a broken video's last, a `DamagedVideo`."""
         count, time = 0, 0.0
         try:
             for picture in self._pictures():
@@ -77,7 +81,7 @@ class Video:
         except (av.FFmpegError, EOFError) as error:
             where = f"after frame {count - 1}, at {time:.1f} s" if count else "before its first frame"
             total = f" of {self._seconds:.1f} s" if count and self._seconds > time else ""
-            raise InputError(f"{self._path}: damaged or cut short; stopped {where}{total}.") from error
+            raise DamagedVideo(f"{self._path}: damaged or cut short; stopped {where}{total}.") from error
         require(count, f"{self._path}: has no frame that can be read.")
 
     def _pictures(self) -> Iterator[av.VideoFrame]:

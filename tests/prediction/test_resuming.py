@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dscnn_tf.prediction.detection.detector import NoDetector
 from dscnn_tf.prediction.files import batch
 from dscnn_tf.prediction.files.growing import GrowingFile
 from tests.full_disk import room
@@ -82,9 +83,10 @@ def test_a_kill_may_tear_either_file_anywhere(run, name):
         assert contents() == expected
 
 
-def test_a_stopped_overlay_has_another_name(run):
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, NoDetector])
+def test_a_stopped_overlay_has_another_name(run, failure):
     walk("a.mp4")
-    run("a.mp4", "--overlay=out", model=Stopping(7))
+    run("a.mp4", "--overlay=out", model=Stopping(7, failure))
     assert sorted(contents()) == ["a.unfinished.mp4", "overlays.unfinished"]
     assert frame_count("out/a.unfinished.mp4") == 7
     Path("out/.partial-1-a.mp4").touch()  # As a kill leaves it.

@@ -51,10 +51,10 @@ class Pictures:
     def video(self, name: Path, rate: Fraction) -> Iterator[Callable[[Image, float, float], None]]:
         """Yields what adds an image to the video `name`, given its time and its duration.
 
-        After a damaged input it holds the frames that could be read. After Ctrl-C, those done so far are kept
-        as NAME.unfinished.mp4, until a later run finishes.
+        After a damaged input it holds all the frames that can be read. After Ctrl-C or a refusal, those done
+        so far are kept as NAME.unfinished.mp4, until a later run finishes.
         """
-        from dscnn_tf.media.video import VideoWriter
+        from dscnn_tf.media.video import DamagedVideo, VideoWriter
 
         short = name.with_suffix(f".unfinished{name.suffix}")
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -70,21 +70,24 @@ class Pictures:
                 with self._writing(as_name) as partial:
                     writer.close(partial)
 
+        def finish() -> None:
+            keep(name)
+            if started and self._ledger.owns(short.as_posix()):
+                (self.folder / short).unlink()
+
         try:
             yield add
-        except KeyboardInterrupt:
+        except DamagedVideo:
+            finish()
+            raise
+        except (KeyboardInterrupt, InputError):
             with contextlib.suppress(InputError, OSError):
                 keep(short)
             raise
-        except InputError:
-            keep(name)
-            raise
         else:
-            keep(name)
+            finish()
         finally:
             writer.discard()
-        if self._ledger.owns(short.as_posix()):
-            (self.folder / short).unlink()
 
     @contextlib.contextmanager
     def _writing(self, name: Path) -> Iterator[Path]:
