@@ -46,9 +46,8 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
         source.stamp(boxes.get(source, Given()).to_json(), str(names.get(source))) for source in sources
     ]
     with Journal(marker, describe("label", values), stamps, values.overwrite) as journal:
-        replace = values.overwrite or journal.resumed
-        check_output(output, [detections, *(source.path for source in sources)], replace)
-        saved.check(_in_the_way(saved.folder, names), sources, replace)
+        check_output(output, [detections, *(source.path for source in sources)], values.overwrite)
+        saved.check(_in_the_way(saved.folder, names), sources, values.overwrite or journal.resumed)
         labeller = Labeller(load_predictor(values), settings, boxes, output, saved, names, journal)
         model = Path(values.model).resolve().name if values.model else "default"
         description = (

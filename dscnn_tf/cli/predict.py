@@ -86,13 +86,13 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
         for source in (sources if marker else [])
     ]
     with Journal(marker, describe("predict", values), stamps, values.overwrite) as journal:
-        replace = values.overwrite or journal.resumed
         if output:
-            check_output(output, [*read, *(source.path for source in sources)], replace)
+            begun = journal.resumed and not (suffix == ".slp" or values.deeplabcut)  # Those appear whole.
+            check_output(output, [*read, *(source.path for source in sources)], values.overwrite or begun)
         overlays = Pictures(overlay) if overlay else None
         if overlays:
             left = [names[source] for source in sources[journal.done :]]
-            overlays.check(left, sources, replace)
+            overlays.check(left, sources, values.overwrite or journal.resumed)
             overlays.tidy(left)
         predictor = load_predictor(values)
         writer = _writer(values, output, predictor, ids)

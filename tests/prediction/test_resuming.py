@@ -68,6 +68,16 @@ def test_a_table_appears_only_when_it_is_whole(run):
     assert (run(*command)[0], contents()) == (0, expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "file", "flags"), [("predict", "a.csv", ["--deeplabcut"]), ("label", "a.json", [])]
+)
+def test_a_file_that_was_saved_meanwhile_under_the_outputs_name_is_kept(run, name, file, flags):
+    command = ["in/a.png", "in/c.png", f"--output={file}", *flags]
+    assert run(*command, name=name, model=Stopping(1))[0] == 130
+    Path(file).write_text("mine")
+    assert (run(*command, name=name)[0], Path(file).read_text()) == (2, "mine")
+
+
 @pytest.mark.parametrize("name", ["a.csv", "a.json"])
 def test_a_kill_may_tear_either_file_anywhere(run, name):
     command = ["in", f"--output=out/{name}"]
