@@ -56,9 +56,11 @@ class Video:
         self._codec.thread_type, self._codec.thread_count = "AUTO", min(os.cpu_count() or 1, _THREADS)
         self.rate = Fraction(self._stream.guessed_rate or _USUAL_RATE)
         self._seconds = (container.duration or 0) / av.time_base
+        raw = av.format.Flags.no_timestamps in av.format.Flags(container.format.flags)
+        self.rate_is_assumed = raw and not self._codec.framerate  # Then so are its times.
         if container.format.name == "avi":  # FFmpeg scales its duration down to the bytes that are there.
             self._seconds = float(self._stream.frames * (self._stream.time_base or 0))
-        elif av.format.Flags.no_timestamps in av.format.Flags(container.format.flags):
+        elif raw:
             self._seconds = 0  # A raw stream states none, and FFmpeg may guess one.
         self.count = self._stream.frames or round(self._seconds * self.rate) or None  # By the header.
         has_pts = container.format.name not in ("avi", "asf")

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from dscnn_tf import Predictor
 from dscnn_tf.media.images import read_image
 from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.prediction.detection.detector import LazyDetr
 from dscnn_tf.prediction.files import reading
+from tests.media.clips import record
 from tests.prediction.commands import BOX, Body, frame_count, photos, rows, walk
-from tests.prediction.fakes import BLUE, RED, Detector, scene
+from tests.prediction.fakes import BLUE, RED, Detector, Model, scene
 
 PERSON = {
     "box": BOX,
@@ -199,6 +201,22 @@ def test_every_format_gives_a_frames_own_time(run):
     assert [float(row["time"]) for row in rows("a.csv")] == pytest.approx(times)
     run("a.mp4", "--output=a.json")
     assert [entry["time"] for entry in json.loads(Path("a.json").read_text())] == pytest.approx(times)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"), [("a.h264", "libx264", 10), ("a.avi", "mjpeg", 10), ("a.mjpeg", "mjpeg", 25)]
+)
+def test_a_raw_stream_in_a_folder_is_read_and_an_assumed_rate_is_told(run, name, codec, rate):
+    record(Path(name), 10, codec=codec)
+    status, lines, errors = run(".")
+    assert (status, [line["time"] for line in lines]) == (0, [index / rate for index in range(10)])
+    assert ("states no frame rate, so its times assume 25" in errors) == (name == "a.mjpeg")
+
+
+def test_a_video_gives_what_python_streams(run):
+    walk("a.mp4", 12)
+    results = Predictor(Model(), Detector()).stream("a.mp4", smooth=True)
+    assert run("a.mp4", "--smooth")[1] == [result.to_json() for result in results]
 
 
 def test_angles_in_every_format(run):

@@ -1,6 +1,7 @@
 """Running a predictor over photos and videos, from where an earlier run stopped."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -45,7 +46,7 @@ class Batch:
             if self.journal.resumed:
                 self._saved_tracker()  # A damaged one stops the run here, and not just its video.
                 self.writer.resume(self.journal.results)
-            visit(sources, self.journal, report, self._photo, self._video)
+            visit(sources, self.journal, report, self._photo, functools.partial(self._video, report))
             self.writer.finish(self.journal.results)
 
     def _photo(self, source: Source, image: Image) -> None:
@@ -54,7 +55,7 @@ class Batch:
         if self.overlays:
             self.overlays.write_photo(self.names[source], self._drawn(image, people))
 
-    def _video(self, source: Source) -> None:
+    def _video(self, report: Report, source: Source) -> None:
         from dscnn_tf.media.video import open_video  # Photos never need PyAV.
 
         given = self.given.get(source, Given())
@@ -62,6 +63,10 @@ class Batch:
         tracker, done = self._saved_tracker() or (fresh, 0)
         earlier, saved = self.journal.results(current=True), -math.inf
         with open_video(source.path) as video, contextlib.ExitStack() as stack:
+            if video.rate_is_assumed:
+                report.note(
+                    f"{source.path}: states no frame rate, so its times assume {video.rate} a second."
+                )
             overlay = self.overlays and stack.enter_context(
                 self.overlays.video(self.names[source], video.rate)
             )
