@@ -123,7 +123,7 @@ def create_app(
         follow = streams.find(stream)
         return await answer(request, query, lambda source, image: follow(source, image, query.time))
 
-    @app.get("/health")
+    @app.get("/health", dependencies=[_only(None)])
     async def health() -> Health:
         """The model's joints, how to draw them, and the server's limits."""
         joints = predictor.skeleton.joints

@@ -15,7 +15,7 @@ class PhotoQuery(ImageQuery):
 
 
 class FrameQuery(ImageQuery):
-    time: float = Field(allow_inf_nan=False, description="The frame's time in seconds. It must rise.")
+    time: float = Field(ge=-1e12, le=1e12, description="The frame's time in seconds. It must rise.")
 
 
 class Person(BaseModel):

@@ -132,6 +132,7 @@ def test_health_openapi_and_the_page(client):
     assert (health["joints"], health["max_bytes"]) == (list(SKELETON.joints), 10_000)
     assert health["limbs"] == [["head", "foot"], ["left_hand", "right_hand"]]
     assert [health["colours"][joint] for joint in ("left_hand", "right_hand")] == [list(LEFT), list(RIGHT)]
+    assert client.get("/health?joints=coco").status_code == 400
     paths = client.get("/openapi.json").json()["paths"]
     assert set(paths) == {"/predict", "/streams", "/streams/{stream}", "/health"}
     page = client.get("/")

@@ -38,12 +38,13 @@ def test_two_clients_in_turn_each_get_what_python_streams():
     [
         ("", PHOTO, "time: Field required"),
         ("time=nan", PHOTO, "time: "),
+        ("time=1e200", PHOTO, "time: Input should be less"),
         ("time=1", PHOTO, "must be after the previous frame's, 1.0"),
         ("time=2&box=0,0,9,9", PHOTO, "box: no such parameter"),
         ("time=2", png(scene(height=50, width=60)), "is 60 x 50, but the earlier ones were 200 x 120"),
         ("time=2", b"junk", "not a readable image"),
     ],
-    ids=["no time", "nan", "same time", "box", "size", "junk"],
+    ids=["no time", "nan", "huge", "same time", "box", "size", "junk"],
 )
 def test_a_refused_frame_leaves_its_stream_as_it_was(client, query, body, cause):
     path = opened(client)
