@@ -1,5 +1,6 @@
 """Boxes in COCO's two layouts: a list of results, or a file of annotations."""
 
+import collections
 import contextlib
 import json
 from collections.abc import Iterator
@@ -53,9 +54,8 @@ def load_json(path: Path) -> Any:
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(content := dict(pairs)) < len(pairs):
-            keys = [key for key, _ in pairs]
-            key = next(key for key in keys if keys.count(key) > 1)
-            raise InputError(f'{path}: lists "{key}" {keys.count(key)} times. Join them in one.')
+            ((key, count),) = collections.Counter(key for key, _ in pairs).most_common(1)
+            raise InputError(f'{path}: lists "{key}" {count} times. Join them in one.')
         return content
 
     try:
