@@ -1,4 +1,4 @@
-"""Usage: dscnn export --run=DIR --output=DIR [--format=savedmodel|litert] [flags]
+"""Usage: dscnn export --run=DIR --output=DIR [--format=savedmodel|litert|onnx] [flags]
 
 The window and fusion flags default to the run's."""
 
@@ -12,12 +12,15 @@ from dscnn_tf import provenance
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.cli.options import define_settings, given, required_path
 from dscnn_tf.fusion.settings import FusionSettings
+from dscnn_tf.runtimes import FORMATS
 
 
 def define(values: flags.FlagValues) -> None:
     flags.DEFINE_string("run", None, "The folder that `dscnn train` wrote.", flag_values=values)
     flags.DEFINE_string("output", None, "The model's folder.", flag_values=values)
-    flags.DEFINE_enum("format", "savedmodel", ["savedmodel", "litert"], "litert is int8.", flag_values=values)
+    flags.DEFINE_enum(
+        "format", "savedmodel", FORMATS, "litert is int8; the others are float.", flag_values=values
+    )
     flags.DEFINE_string(
         "records", None, "litert: the records to calibrate on; the run's.", flag_values=values
     )

@@ -18,11 +18,12 @@ COMMANDS = {
     "preprocess": "Turn labelled photos into TFRecords",
     "inspect": "Show what a set of records holds",
     "train": "Train a network on records, or resume training",
-    "export": "Write a trained network as a SavedModel or a LiteRT model",
+    "export": "Write a trained network as a SavedModel, a LiteRT model or an ONNX model",
 }
 _EXTRAS = {  # The extra that installs each package that the base install lacks.
     **dict.fromkeys(("tensorflow", "keras", "apache_beam", "tensorboard", "cv2", "matplotlib"), "train"),
     **dict.fromkeys(("fastapi", "starlette", "uvicorn", "python_multipart"), "serve"),
+    **dict.fromkeys(("onnx", "onnxruntime", "tf2onnx"), "onnx"),
     "sleap_io": "sleap",
 }
 

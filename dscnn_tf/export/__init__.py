@@ -1,1 +1,1 @@
-"""From a training run to a SavedModel or a LiteRT model."""
+"""From a training run to a SavedModel, a LiteRT model or an ONNX model."""

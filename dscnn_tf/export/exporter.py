@@ -28,7 +28,7 @@ from dscnn_tf.voting import likelihoods
 _CALIBRATION, _CHECKED = 128, 8  # People.
 _PAPER_CHUNK = 32  # Windows.
 _FILES = (
-    *(MODEL.file, f"assets/{provenance.FILE}", litert.FILE),
+    *(MODEL.file, f"assets/{provenance.FILE}", litert.FILE, "model.onnx"),
     *("saved_model.pb", "fingerprint.pb", "variables/variables.*"),
 )
 _TOLERANCE, _INT8_TOLERANCE = 0.02, 0.1
@@ -56,7 +56,8 @@ def export(
         else:
             blotches = np.random.default_rng(0).integers(256, size=(12, 12, 3), dtype=np.uint8)
             crops = crop(blotches, whole_image(blotches), spec.size)[None]
-            _write_savedmodel(run, spec, weights, folder)
+            write = _write_onnx if form == "onnx" else _write_savedmodel
+            write(run, spec, _rounded(weights), folder)
         difference = _difference(run, spec, weights, folder, crops[:_CHECKED])
         require(
             difference <= (_INT8_TOLERANCE if form == "litert" else _TOLERANCE),
@@ -102,6 +103,21 @@ def _provenance(run: Run, step: int) -> dict[str, Any]:
     for name in ("start", "imagenet"):  # A model is passed around; the folders it came from are private.
         recipe[name] = Path(recipe[name]).name
     return {"subject": run.subject.to_json(), "recipe": recipe, "step": step}
+
+
+def _rounded(weights: Weights) -> Weights:
+    """The kernels as a SavedModel stores them. ONNX gets the same, or a close choice could tip otherwise."""
+    return {
+        name: value.astype(np.float16).astype(np.float32) if value.ndim > 1 else value
+        for name, value in weights.items()
+    }
+
+
+def _write_onnx(run: Run, _: ModelSpec, weights: Weights, folder: Path) -> None:
+    from dscnn_tf.export.onnx import to_onnx  # These two need the `onnx` extra.
+    from dscnn_tf.runtimes.onnx import FILE
+
+    (folder / FILE).write_bytes(to_onnx(run, weights))
 
 
 def _write_savedmodel(run: Run, spec: ModelSpec, weights: Weights, folder: Path) -> None:

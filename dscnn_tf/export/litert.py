@@ -9,8 +9,9 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from dscnn_tf.backend import quiet
+from dscnn_tf.export.tracing import traced
 from dscnn_tf.geometry import Array
-from dscnn_tf.networks.weights import Weights, fold, set_weights
+from dscnn_tf.networks.weights import Weights
 from dscnn_tf.training.runs import Run
 
 # Fusion compares likelihoods finely. Attention is quicker in float, for want of good int8 kernels.
@@ -19,26 +20,10 @@ _FLOAT = re.compile(r"fusion|_attend|/detection|/localisation|StatefulPartitione
 
 def to_litert(run: Run, weights: Weights, crops: Array) -> bytes:
     """The model, calibrated on crops (N, H, W, 3). It gives joints in shares of the crop."""
-    network = run.network(folded=True, grid=run.grid())
-    set_weights(network, fold(weights))
-
-    @tf.function(input_signature=[tf.TensorSpec((1, *crops.shape[1:]), tf.uint8, "crop")], autograph=False)
-    def pose(crop: tf.Tensor) -> dict[str, tf.Tensor]:
-        outputs = network({"crop": crop})
-        with tf.name_scope("fusion"):
-            joints, scores = run.fuse(outputs["logits"], outputs["offsets"])
-        return {
-            "joints": joints,
-            "scores": scores,
-            "logits": outputs["logits"],
-            "offsets": outputs["offsets"],
-        }
-
-    module = tf.Module()
-    module.held = [variable.value for variable in network.variables]
+    module = traced(run, weights, batch=1)
 
     def converter() -> tf.lite.TFLiteConverter:
-        return tf.lite.TFLiteConverter.from_concrete_functions([pose.get_concrete_function()], module)
+        return tf.lite.TFLiteConverter.from_concrete_functions([module.pose.get_concrete_function()], module)
 
     with quiet(), warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         tensors = Interpreter(model_content=converter().convert()).get_tensor_details()

@@ -8,7 +8,7 @@ from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array
 from dscnn_tf.spec import ModelSpec
 
-FORMATS = ("savedmodel", "litert")  # Each is a module here with a class `Runtime`.
+FORMATS = ("savedmodel", "litert", "onnx")  # Each is a module here with a class `Runtime`.
 
 
 class Runtime(Protocol):
