@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from dscnn_tf.prediction.results import Result, draw
     from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["InputError", "Pose", "Predictor", "Result", "TrackSettings", "Tracker", "draw"]
 
 _MODULES = {

@@ -13,7 +13,11 @@ from dscnn_tf.training.runs import Checkpoint, Run
 from tests.synthetic import JOINTS, creature, dscnn
 
 SAMPLES = Path(__file__).parents[1] / "records" / "samples"
-pytestmark = pytest.mark.parametrize("sample", [SAMPLES / "v1"], ids=lambda path: path.name)
+POSES = {  # What each version's models gave when they were written.
+    "v1": [[26.3, 14.3], [37.6, 44.0], [66.6, 59.3]],
+    "v2": [[27.3, 14.5], [37.4, 44.4], [66.5, 60.0]],
+}
+pytestmark = pytest.mark.parametrize("sample", [SAMPLES / name for name in POSES], ids=list(POSES))
 
 
 def test_records_open(sample):
@@ -35,7 +39,13 @@ def test_a_run_resumes(sample, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["savedmodel", "litert"])
-def test_models_predict(sample, form):
-    image, joints = creature(np.random.default_rng(0))
-    (pose,) = Predictor.load(sample / form)(image)
-    assert np.linalg.norm(pose.joints - joints, axis=-1).max() < 6
+def test_models_give_the_poses_that_they_gave(sample, form):
+    (pose,) = Predictor.load(sample / form)(creature(np.random.default_rng(0))[0])
+    np.testing.assert_allclose(pose.joints, POSES[sample.name], atol=0.3)
+
+
+@pytest.mark.parametrize("form", ["savedmodel", "litert"])
+def test_a_run_exports(sample, form, tmp_path):
+    dscnn("export", f"--run={sample / 'run'}", f"--output={tmp_path}", f"--format={form}")
+    (pose,) = Predictor.load(tmp_path)(creature(np.random.default_rng(0))[0])
+    np.testing.assert_allclose(pose.joints, POSES[sample.name], atol=0.5)

@@ -90,7 +90,8 @@ _PAPER_DEFAULTS = {
 # These settings are of the paper's softmax alone, so naming one chooses it. It has defaults of its own.
 _OF_JOINT_SOFTMAX = frozenset({"windows", "proposals", "k", "lambda_h", "dense_loss"})
 _JOINT_SOFTMAX_DEFAULTS = {"softmax": "joints", "window_sizes": (0.3, 0.5), "localisation": "absolute"}
-_VERSION_1 = {"softmax": "joints", "part_zoom": 1}  # What runs and models of that format did without saying.
+# What runs and models of that format did without saying.
+_VERSION_1 = {"softmax": "joints", "part_zoom": 1, "boxed": 0.6}
 SETTINGS: tuple[Any, ...] = (NetworkSettings, PairSettings, TrainingSettings, FusionSettings)
 
 

@@ -1,6 +1,6 @@
 """Time, memory and size of preprocessing at two sizes, the speed of training, and the time to show the help.
 
-python -m pipelines.benchmarks.benchmark_training --data=lsp,lspet [--limits=1000,0] [-- flags for dscnn train]
+python -m pipelines.benchmarks.benchmark_training --data=lsp,lspet [--limits=1000,0] [-- train flags]
 """
 
 import tempfile

@@ -1,6 +1,6 @@
 """What each choice is worth: trains `fast` for equal steps with one flag changed, and validates each run.
 
-python -m pipelines.experiments.compare_choices --records=records/people --output=runs/choices [-- flags for every run]
+python -m pipelines.experiments.compare_choices --records=records/people --output=runs/choices [-- flags]
 
 The same command again keeps the runs that ended. Delete one that was stopped while it validated.
 """
