@@ -75,8 +75,18 @@ class Voting:
         xp, count = self.xp, min(_VOTERS, len(self._windows))
         each = likelihoods(logits, self.softmax, xp)
         best = self._greatest(each, count)
-        own = xp.take_along_axis(xp.swapaxes(offsets, -2, -3), best[..., None], axis=-2)
-        places = geometry.from_patch_frame(own[..., None, :], xp.take(self._windows, best, axis=0))[..., 0, :]
+        # The offsets are taken by flat indices, since LiteRT's quantiser would round them to transpose them.
+        batch, (windows, joints) = (-1,) * (len(each.shape) - 2), offsets.shape[-3:-1]
+        indices = best[..., None] * (2 * joints) + np.arange(2 * joints, dtype=np.int32).reshape(-1, 1, 2)
+        own = xp.take_along_axis(
+            xp.reshape(offsets, (*batch, windows * joints * 2)),
+            xp.reshape(indices, (*batch, joints * count * 2)),
+            axis=-1,
+        )
+        patches = xp.take(self._windows, best, axis=0)
+        places = xp.reshape(own, (*batch, joints, count, 2)) * geometry.sizes(patches) + geometry.centres(
+            patches
+        )
         return Votes(places, xp.take_along_axis(each, best, axis=-1))
 
     def sureness(self, votes: Votes, scores: Tensor) -> Tensor:

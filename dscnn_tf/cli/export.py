@@ -50,10 +50,16 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
     from dscnn_tf.training.runs import Checkpoint, Run
 
     trained, checkpoint = Run.read(folder), Checkpoint.read(folder)
-    trained = dataclasses.replace(trained, recipe=trained.recipe.but(**given(values, FusionSettings)))
+    changes = given(values, FusionSettings)
+    if trained.recipe.network.softmax == "windows":
+        for name in sorted(changes.keys() - {"stride"}):
+            print(
+                f"dscnn: --{name} is left out: only a run with --softmax=joints can change it.",
+                file=sys.stderr,
+            )
+            del changes[name]
+    trained = dataclasses.replace(trained, recipe=trained.recipe.but(**changes))
     records = Path(values.records).expanduser() if values.records else (folder / trained.records).resolve()
-    if trained.recipe.network.softmax == "windows" and (values["k"].present or values["lambda_h"].present):
-        print(f"dscnn: {folder} fuses by a vote, so --k and --lambda_h change nothing.", file=sys.stderr)
     photos = provenance.training_photos(folder)
     moved = export(
         trained, checkpoint, output, values.format, records, values.overwrite, values.second_look, photos

@@ -161,4 +161,6 @@ def _difference(run: Run, spec: ModelSpec, weights: Weights, folder: Path, crops
     best = np.maximum(expected, got).argmax(axis=-1)[..., None]
     moved = np.abs(found["offsets"] - trained["offsets"]).max(axis=-1).swapaxes(1, 2)
     errors += [np.take_along_axis(error, best, axis=-1).mean() for error in (np.abs(got - expected), moved)]
+    # A crop of nobody gives every joint a likelihood near 0, whatever the weights, so the logits count too.
+    errors.append(np.abs(found["logits"] - trained["logits"]).mean() / max(1, np.abs(found["logits"]).max()))
     return float(np.max(errors))

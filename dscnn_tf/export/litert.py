@@ -27,7 +27,8 @@ def to_litert(run: Run, weights: Weights, crops: Array) -> bytes:
 
     with quiet(), warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         tensors = Interpreter(model_content=converter().convert()).get_tensor_details()
-        names = [tensor["name"] for tensor in tensors]
+        # A tensor is named for all the ops that were merged to make it, and the quantiser may go by any one.
+        names = sorted({name for tensor in tensors for name in (tensor["name"], *tensor["name"].split(";"))})
         quantiser = converter()
         quantiser.optimizations = [tf.lite.Optimize.DEFAULT]
         quantiser.representative_dataset = lambda: ([crop[None]] for crop in crops)

@@ -202,3 +202,11 @@ def test_a_truncated_model_is_named(exported, int8, tmp_path, file):
     (copy / file).write_bytes((copy / file).read_bytes()[:200])
     with pytest.raises(InputError, match=r"copy.*damaged"):
         Predictor.load(copy)
+
+
+def test_a_network_keeps_the_windows_that_it_learnt_but_takes_another_stride(trained, tmp_path, capsys):
+    dscnn("export", f"--run={trained}", f"--output={tmp_path}", "--window_sizes=2", "--stride=4")
+    assert "--window_sizes is left out" in capsys.readouterr().err
+    assert (ModelSpec.read(tmp_path).grid.sides, ModelSpec.read(tmp_path).grid.stride) == ((24 / 64,), 4 / 64)
+    (pose,) = Predictor.load(tmp_path)(IMAGE, BOX)
+    assert np.linalg.norm(pose.joints - TRUTH, axis=-1).max() < 4
