@@ -57,7 +57,7 @@ class Format:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a name to write to, which becomes `path` in one step if the block succeeds."""
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    partial = partial_path(path)
     try:
         with _standing_for(partial, path):
             yield partial
@@ -67,9 +67,14 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
+def partial_path(path: Path) -> Path:
+    """The hidden file beside `path` in which this process writes it."""
+    return path.with_name(f".partial-{os.getpid()}-{_shortened(path).name}")
+
+
 def remove_partials(paths: Iterable[Path]) -> None:
     """Removes what killed processes left of their `replacing` of these paths."""
-    wanted = set(paths)
+    wanted = set(map(_shortened, paths))
     for folder in {path.parent for path in wanted}:
         for partial in folder.glob(".partial-[0-9]*-*"):
             if folder / partial.name.split("-", 2)[2] in wanted and partial.is_file():
@@ -120,6 +125,11 @@ def new_folder(folder: Path, own: Sequence[str], overwrite: bool = False) -> Ite
         new.rename(target)
     finally:
         shutil.rmtree(work, ignore_errors=True)  # A failed pipeline's other workers may still be writing.
+
+
+def _shortened(path: Path) -> Path:
+    """Leaves room for a prefix. A name may have 255 bytes, and downloaded videos' often do."""
+    return path if len(os.fsencode(path.name)) <= 200 else path.with_name(path.name[-50:])
 
 
 def _files(folder: Path) -> Iterator[str]:

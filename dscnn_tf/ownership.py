@@ -3,6 +3,7 @@
 import fnmatch
 import hashlib
 import json
+import os
 from pathlib import Path
 
 from dscnn_tf.errors import writing
@@ -25,7 +26,7 @@ class Ledger:
 
     def owns(self, name: str) -> bool:
         path = self._folder / name
-        if path.is_symlink() or not path.is_file():
+        if not os.path.isfile(path) or path.is_symlink():  # noqa: PTH113 (Path raises for too long a name)
             return False
         if not self._lines:
             return any(fnmatch.fnmatchcase(name, pattern) for pattern in self._described)

@@ -15,6 +15,7 @@ import numpy as np
 from av.stream import Disposition
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
+from dscnn_tf.artifacts import partial_path
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Image
 from dscnn_tf.media import depth
@@ -177,7 +178,7 @@ class VideoWriter:
 
     def __init__(self, path: Path, rate: Fraction) -> None:
         self._path, self._rate = path, rate
-        self._partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+        self._partial = partial_path(path)
         self._container: av.container.OutputContainer | None = None
         self._converter = VideoReformatter()
         self._tick = -1

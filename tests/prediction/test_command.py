@@ -149,6 +149,14 @@ def test_photos_are_decoded_ahead_but_only_a_few(run, monkeypatch):
     assert 2 <= max(leads) <= 5
 
 
+def test_the_longest_names_get_overlays(run):
+    names = ["é" * 125 + suffix for suffix in (".mp4", ".png")]
+    walk(names[0], 2)
+    photos(names[1])
+    assert run(".", "--overlay=out")[0] == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == [".dscnn-files", *names]
+
+
 def test_photos_of_one_name_get_an_overlay_each(run):
     photos("x/a.png")
     photos("y/A.png", people={})
