@@ -12,6 +12,7 @@ from dscnn_tf.errors import writing
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media import colour, depth
 
+_DEEP = ("gray16", "rgb48", "bgr48", "gbrp16", "rgba64", "bgra64", "gbrap16")
 _Step = tuple[str, ...]  # An FFmpeg filter's name, and its options if it has any.
 
 
@@ -42,12 +43,14 @@ class Display:
 
 def is_deep(layout: av.VideoFormat | None) -> bool:
     """Whether a pixel format is 16-bit grey or RGB, in which cameras also store fewer bits."""
-    return layout is not None and layout.name.startswith(("gray16", "rgb48", "bgr48", "gbrp16"))
+    return layout is not None and layout.name.startswith(_DEEP)
 
 
 def deep_samples(picture: av.VideoFrame) -> Array | None:
     """The samples of a frame whose format `is_deep`, (height, width) or (height, width, 3)."""
-    return picture.to_ndarray() if is_deep(picture.format) else None
+    if not is_deep(picture.format):
+        return None
+    return picture.to_ndarray(format="gray16le" if picture.format.name.startswith("gray") else "rgb48le")
 
 
 class _Filters:

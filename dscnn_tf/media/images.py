@@ -5,9 +5,9 @@ import io
 import struct
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import PIL.Image
@@ -29,6 +29,7 @@ _UPRIGHT = {  # What undoes each EXIF orientation.
     7: PIL.Image.Transpose.TRANSVERSE,
     8: PIL.Image.Transpose.ROTATE_90,
 }
+_BIG_TIFF = (b"II+\0", b"MM\0+")
 _STRIP_PIXELS = 2**18  # So many are converted at a time: they stay in the cache, and no whole copy is made.
 _WARNINGS = threading.Lock()  # The filters are global. It is held for headers only, never for pixels.
 
@@ -95,7 +96,7 @@ def _decode(file: BinaryIO, name: str) -> Image:
         if picture.format == "AVIF":
             picture.info["nclx_profile"] = _avif_code_points(file)
         if _is_deep_colour(picture):
-            return _deep_colour(picture, file)
+            return _deep_colour(picture, file, name)
         return from_pil(picture)
 
 
@@ -115,6 +116,8 @@ def _opened(file: BinaryIO, name: str, max_pixels: int) -> Iterator[PIL.Image.Im
         raise InputError(
             f"{name}: not a readable image. Save it as JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF."
         ) from None
+    except InputError:
+        raise
     except Exception as error:  # Each decoder fails in its own way.
         cause = " ".join(str(error).split())
         raise InputError(f"{name}: not a readable image: damaged or cut short ({cause}).") from error
@@ -156,27 +159,41 @@ def _is_deep_colour(picture: PIL.Image.Image) -> bool:
     """Whether a file that is not yet loaded has 16-bit colour, of which Pillow keeps only the top 8 bits."""
     if picture.mode not in ("RGB", "RGBA") or picture.format not in ("PNG", "TIFF", "PPM"):
         return False
-    layout = getattr(picture, "tile", [])[0].args
-    return ";16" in str(layout) or layout == ("RGB", depth.FULL)
+    layout, bits = getattr(picture, "tile", [])[0].args, _tags(picture).get(ExifTags.Base.BitsPerSample, ())
+    return 16 in bits or ";16" in str(layout) or layout == ("RGB", depth.FULL)
 
 
-def _deep_colour(picture: PIL.Image.Image, file: BinaryIO) -> Image:
-    """Where the top 8 bits are nearly black, FFmpeg reads all 16: the picture may be in the lower ones."""
+def _deep_colour(picture: PIL.Image.Image, file: BinaryIO, name: str) -> Image:
+    """Where the top 8 bits are nearly black, FFmpeg reads all 16: the picture may be in the lower ones.
+
+    It also reads a TIFF that has an uncompressed plane for each colour, which Pillow takes for 8 bits.
+    """
     stored = _orientation(picture) if picture.format == "TIFF" else None  # Loading a TIFF applies it.
-    stated = _stated_white(picture)
-    brightest = np.max(picture.getextrema()[:3])
-    if stated == depth.FULL or brightest > round((stated or depth.TWELVE_BITS) / 257):
+    stated, tags = _stated_white(picture), _tags(picture)
+    misread = tags.get(ExifTags.Base.PlanarConfiguration) == 2 and picture.info["compression"] == "raw"
+    bright = np.max(picture.getextrema()[:3]) > round((stated or depth.TWELVE_BITS) / 257)
+    if not misread and (stated == depth.FULL or bright):
         return from_pil(picture)
     import av
 
     file.seek(0)
+    content = file.read()
+    require(
+        ExifTags.Base.TileWidth not in tags and not content.startswith(_BIG_TIFF),
+        f"{name}: this kind of 16-bit colour is not read from a tiled TIFF or a BigTIFF. Save it as PNG.",
+    )
     decoder = av.CodecContext.create(str(picture.format).lower(), "r")
-    (frame,) = decoder.decode(av.Packet(file.read()))  # type: ignore[attr-defined]
+    (frame,) = decoder.decode(av.Packet(content))  # type: ignore[attr-defined]
     samples = frame.to_ndarray(format="rgb48le")
-    if (white := _white(samples, stated)) == depth.FULL:
+    if (white := _white(samples, stated)) == depth.FULL and not misread:
         return from_pil(picture)
     whole = _shallow(picture, samples, white)
     return _upright(whole, stored or _orientation(picture), _to_srgb(whole))
+
+
+def _tags(picture: PIL.Image.Image) -> Mapping[int, Any]:
+    """A TIFF's tags. Other formats have none."""
+    return getattr(picture, "tag_v2", {})
 
 
 def _shallow(picture: PIL.Image.Image, samples: Array, white: int) -> PIL.Image.Image:
@@ -188,15 +205,14 @@ def _shallow(picture: PIL.Image.Image, samples: Array, white: int) -> PIL.Image.
 
 def _stated_white(picture: PIL.Image.Image) -> int | None:
     """The deep sample that stands for white, if the header tells. To be asked before the pixels load."""
-    tags = getattr(picture, "tag_v2", {})
+    tags = _tags(picture)
     if tags.get(ExifTags.Base.BitsPerSample) == (12,):
         return depth.TWELVE_BITS
     highest = np.max(tags.get(ExifTags.Base.MaxSampleValue, 0))
     if highest in (depth.TEN_BITS, depth.TWELVE_BITS, 2**14 - 1):
         return int(highest)
-    scaled = picture.mode == "I" and any(
-        tile[0] == "ppm" for tile in getattr(picture, "tile", [])
-    )  # On loading.
+    decoders = [tile[0] for tile in getattr(picture, "tile", [])]
+    scaled = picture.mode == "I" and "ppm" in decoders  # Pillow scales a PGM to 16 bits as it loads.
     developed = picture.info.get("icc_profile") or "srgb" in picture.info  # For viewing, however dark.
     return depth.FULL if scaled or developed else None
 

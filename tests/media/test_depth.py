@@ -8,6 +8,7 @@ import PIL.Image
 import pytest
 from PIL import ImageCms
 
+from dscnn_tf.errors import InputError
 from dscnn_tf.media.images import decode_image
 from tests.media.clips import film, read
 from tests.media.stills import png, saved
@@ -43,6 +44,31 @@ def test_a_grey_ramp_goes_from_black_to_white(kind, bits):
 @pytest.mark.parametrize("codec", ["tiff", "png", "ppm"])
 def test_a_colour_ramp_goes_from_black_to_white(codec, bits):
     assert error(deep_colour(codec, samples(COLOURS, 2**bits - 1)), COLOURS) < 1.5
+
+
+def tiff(pixels, **options):
+    pytest.importorskip("tifffile").imwrite(file := io.BytesIO(), pixels, photometric="rgb", **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("bits", [12, 16])
+def test_a_tiff_with_a_plane_for_each_colour(bits, compression):
+    planes = np.moveaxis(samples(COLOURS, 2**bits - 1), -1, 0)
+    assert error(tiff(planes, planarconfig="separate", compression=compression), COLOURS) < 1.5
+
+
+@pytest.mark.parametrize("options", [{"tile": (16, 16)}, {"bigtiff": True}])
+def test_colour_that_would_come_out_black_is_refused(options):
+    assert error(tiff(samples(COLOURS, 65535), **options), COLOURS) < 1.5
+    with pytest.raises(InputError, match=r"^photo: this kind of 16-bit colour"):
+        decode_image(tiff(samples(COLOURS, 4095), **options), "photo")
+
+
+def test_twelve_bit_video_with_an_alpha_channel(tmp_path):
+    pixels = np.dstack([samples(COLOURS, 4095), np.full(RAMP.shape, 65535, np.uint16)])
+    (frame,) = read(film(tmp_path / "a.mov", [pixels], "png", "rgba64be"))
+    assert error(frame.image, COLOURS) < 1.5
 
 
 def test_big_endian_and_turned():
