@@ -6,7 +6,7 @@ import json
 import os
 from pathlib import Path
 
-from dscnn_tf.errors import writing
+from dscnn_tf.errors import require, writing
 
 LEDGER = ".dscnn-files"  # A JSON line for each file written: its path within the folder, and its SHA-256.
 
@@ -31,6 +31,15 @@ class Ledger:
         if not self._lines:
             return any(fnmatch.fnmatchcase(name, pattern) for pattern in self._described)
         return _line(name, path) in self._lines
+
+    def require_ours(self, name: str) -> None:
+        """Refuses a name under which the user has a file."""
+        path = self._folder / name
+        require(
+            not (path.exists() or path.is_symlink()) or self.owns(name),
+            f"{path}: dscnn did not write it, or it has changed since, so not even --overwrite "
+            "replaces it. Move it, or write to another folder.",
+        )
 
     def add(self, name: str, content: Path) -> None:
         """Notes that the file `content` is, or is about to become, the folder's file `name`."""

@@ -15,6 +15,7 @@ from dscnn_tf.cli.predictor_flags import define_predictor, load_predictor
 from dscnn_tf.errors import require
 from dscnn_tf.labelling.labeller import Labeller, LabelSettings
 from dscnn_tf.labelling.layout import saved_folder, saved_names
+from dscnn_tf.ownership import Ledger
 from dscnn_tf.prediction.files.boxes import Given
 from dscnn_tf.prediction.files.image_ids import ids_from_names
 from dscnn_tf.prediction.files.journal import Journal, journal_beside
@@ -46,6 +47,7 @@ def run(values: flags.FlagValues, rest: list[str]) -> int:
         source.stamp(boxes.get(source, Given()).to_json(), str(names.get(source))) for source in sources
     ]
     with Journal(marker, describe("label", values), stamps, values.overwrite) as journal:
+        Ledger(output.parent).require_ours(output.name)
         check_output(output, [detections, *(source.path for source in sources)], values.overwrite)
         saved.check(_in_the_way(saved.folder, names), sources, values.overwrite or journal.resumed)
         labeller = Labeller(load_predictor(values), settings, boxes, output, saved, names, journal)

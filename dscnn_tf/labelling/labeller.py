@@ -10,6 +10,7 @@ from dscnn_tf.labelling.annotations import AnnotationSettings, Entry, annotation
 from dscnn_tf.labelling.doubt import doubt, most_doubtful, thumbnail
 from dscnn_tf.labelling.layout import file_name, frame_name, photo_root
 from dscnn_tf.names import is_human
+from dscnn_tf.ownership import Ledger
 from dscnn_tf.prediction.files.boxes import Given
 from dscnn_tf.prediction.files.journal import Journal, Record
 from dscnn_tf.prediction.files.pictures import Pictures
@@ -56,7 +57,10 @@ class Labeller:
             images = ({"id": number, **record["image"]} for number, record in kept())
             found = ({"image_id": n, **entry} for n, record in kept() for entry in record["annotations"])
             photo_root(self.output).mkdir(parents=True, exist_ok=True)  # Datumaro insists on it.
+            ledger = Ledger(self.output.parent)
+            ledger.require_ours(self.output.name)  # Someone may have corrected it during the run.
             write_labels(self.output, self.predictor.skeleton, images, found, description)
+            ledger.add(self.output.name, self.output)
         return len(counts), sum(counts)
 
     def _photo(self, source: Source, image: Image) -> None:

@@ -172,6 +172,16 @@ def test_a_stopped_run_resumes(label, flags, full):
     assert len(rest.patches) < 9
 
 
+def test_corrected_labels_are_never_replaced(label):
+    photos("a.png")
+    for _ in range(2):
+        assert label("a.png", "--output=a.json", "--overwrite")[0] == 0
+    corrected = load("a.json") | {"annotations": []}
+    status, _, errors = label("a.png", f"--output={save('a.json', corrected)}", "--overwrite")
+    assert (status, load("a.json")) == (2, corrected)
+    assert "has changed since" in errors
+
+
 def test_a_users_frame_is_never_replaced(label):
     walk("a.mp4", 2)
     photos(mine := "a_images/a/frame000001.jpg")

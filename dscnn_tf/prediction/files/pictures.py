@@ -29,7 +29,7 @@ class Pictures:
         for name in names:
             if (target := self.folder / name).exists():
                 require(_identity(target) not in inputs, f"{target}: is an input. Write to another folder.")
-            self._require_ours(name)
+            self._ledger.require_ours(name.as_posix())
             require(
                 overwrite or not target.exists(),
                 f"{target}: exists. Write to another folder, or pass --overwrite.",
@@ -94,16 +94,8 @@ class Pictures:
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / name) as partial:
             yield partial
-            self._require_ours(name)
+            self._ledger.require_ours(name.as_posix())
             self._ledger.add(name.as_posix(), partial)
-
-    def _require_ours(self, name: Path) -> None:
-        target = self.folder / name
-        require(
-            not (target.exists() or target.is_symlink()) or self._ledger.owns(name.as_posix()),
-            f"{target}: dscnn did not write it, or it has changed since, so not even --overwrite "
-            "replaces it. Move it, or write to another folder.",
-        )
 
 
 def overlay_names(sources: Sequence[Source]) -> dict[Source, Path]:
