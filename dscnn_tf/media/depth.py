@@ -9,6 +9,7 @@ from dscnn_tf.geometry import Array
 FULL = 2**16 - 1
 TWELVE_BITS = 2**12 - 1
 TEN_BITS = 2**10 - 1
+STRAY = 0.001  # The share of samples that may be too high: hot pixels, or a counter that the camera writes.
 
 
 def white_level(pictures: Iterable[Array]) -> int:
@@ -19,9 +20,11 @@ def white_level(pictures: Iterable[Array]) -> int:
     """
     highest, widened, shifted = 0, True, True
     for samples in pictures:
-        highest = max(highest, int(samples.max()))
-        if highest > TWELVE_BITS:
+        fitting = samples <= TWELVE_BITS
+        if np.count_nonzero(~fitting) > STRAY * samples.size:
             return FULL
+        samples = samples * fitting
+        highest = max(highest, int(samples.max()))
         widened = widened and not (samples % 257).any()  # From 8 bits.
         shifted = shifted and not (samples & 15).any()  # From 12 or fewer, to the top of the 16.
     if widened or shifted:

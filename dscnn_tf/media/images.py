@@ -171,7 +171,8 @@ def _deep_colour(picture: PIL.Image.Image, file: BinaryIO, name: str) -> Image:
     stored = _orientation(picture) if picture.format == "TIFF" else None  # Loading a TIFF applies it.
     stated, tags = _stated_white(picture), _tags(picture)
     misread = tags.get(ExifTags.Base.PlanarConfiguration) == 2 and picture.info["compression"] == "raw"
-    bright = np.max(picture.getextrema()[:3]) > round((stated or depth.TWELVE_BITS) / 257)
+    counts = np.reshape(picture.histogram(), (-1, 256))[:3]
+    bright = counts[:, round((stated or depth.TWELVE_BITS) / 257) + 1 :].sum() > depth.STRAY * counts.sum()
     if not misread and (stated == depth.FULL or bright):
         return from_pil(picture)
     import av

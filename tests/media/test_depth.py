@@ -71,6 +71,15 @@ def test_twelve_bit_video_with_an_alpha_channel(tmp_path):
     assert error(frame.image, COLOURS) < 1.5
 
 
+@pytest.mark.parametrize("bits", [10, 12])
+@pytest.mark.parametrize("shares", [RAMP, COLOURS], ids=["grey", "colour"])
+def test_a_hot_pixel_does_not_darken_the_rest(shares, bits):
+    pixels = samples(shares, 2**bits - 1)
+    pixels[0, -1] = 65535
+    file = saved(pixels, "TIFF") if shares is RAMP else deep_colour("tiff", pixels)
+    assert error(decode_image(file, "photo")[1:], shares[1:]) < 1.5
+
+
 def test_big_endian_and_turned():
     exif = PIL.Image.Exif()
     exif[0x0112] = 6
