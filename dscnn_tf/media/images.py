@@ -67,6 +67,13 @@ def open_picture(path: Path) -> Iterator[PIL.Image.Image]:
         yield picture
 
 
+def is_sequence(path: Path) -> bool:
+    """Whether a photo has more pages or frames than the first. Those of a phone's JPEG are only previews."""
+    with contextlib.suppress(InputError), open_picture(path) as picture:
+        return picture.format != "MPO" and getattr(picture, "is_animated", False)
+    return False
+
+
 def check_header(data: bytes, name: str, max_pixels: int) -> None:
     """Refuses what is not an image, or is too large a one, without the time and memory of decoding it."""
     with _opened(io.BytesIO(data), name, max_pixels):

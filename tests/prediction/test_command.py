@@ -6,6 +6,7 @@ import threading
 from fractions import Fraction
 from pathlib import Path
 
+import PIL.Image
 import pytest
 
 from dscnn_tf import Predictor
@@ -125,6 +126,16 @@ def test_a_folders_other_files_are_counted_but_not_our_own(run):
         status, _, errors = run(".", "--output=a.csv", "--overwrite")
         assert status == 0
         assert "passed over 2 files, such as b.cr2" in errors
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.gif", "a.png"])
+def test_pages_that_are_not_read_are_told_of(run, name):
+    first, second = (PIL.Image.fromarray(scene(people)) for people in ({RED: BOX}, {}))
+    first.save(name, save_all=True, append_images=[second])
+    first.save("phone.jpg", "MPO", save_all=True, append_images=[second])
+    status, lines, errors = run(".")
+    assert (status, len(lines[0]["people"])) == (0, 1)
+    assert errors == f"dscnn: {name}: has several pages or frames, and only one was read.\n"
 
 
 def test_photos_are_decoded_ahead_but_only_a_few(run, monkeypatch):

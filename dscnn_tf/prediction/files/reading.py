@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dscnn_tf.errors import InputError
 from dscnn_tf.geometry import Image
-from dscnn_tf.media.images import read_image
+from dscnn_tf.media.images import is_sequence, read_image
 from dscnn_tf.prediction.detection.detector import NoDetector
 from dscnn_tf.prediction.files.journal import Journal
 from dscnn_tf.prediction.files.progress import progress_bar
@@ -44,6 +44,8 @@ def visit(
                     on_video(source)
                 else:
                     on_photo(source, next(photos).result())
+                    if is_sequence(source.path):
+                        report.note(f"{source.path}: has several pages or frames, and only one was read.")
             except NoDetector:
                 raise
             except InputError as error:
