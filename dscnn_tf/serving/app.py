@@ -6,6 +6,7 @@ from collections.abc import Callable
 from importlib import resources
 from typing import Annotated, Any, get_origin
 
+import numpy as np
 import PIL.Image
 from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -19,7 +20,7 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media.drawing import VISIBLE, joint_colours
 from dscnn_tf.media.images import TooManyPixels, check_header, decode_image
-from dscnn_tf.prediction.inputs import parse_boxes
+from dscnn_tf.prediction.inputs import checked_boxes, checked_detections
 from dscnn_tf.prediction.predictor import Predictor
 from dscnn_tf.prediction.results import Result, draw
 from dscnn_tf.prediction.tracking.tracker import TrackSettings
@@ -105,7 +106,10 @@ def create_app(
     async def predict(request: Request, query: Annotated[PhotoQuery, Query()]) -> Response:
         """The poses in one image, which is the request's body or the one file of a form."""
         require(not (query.box and query.detections), "box and detections: give only one of them.")
-        boxes, detections = _boxes(query.box, "box"), _boxes(query.detections, "detections")
+        boxes = _boxes(query.box, "box", checked_boxes)
+        detections = _boxes(
+            query.detections, "detections", lambda *given: np.column_stack(checked_detections(*given))
+        )
 
         def find(source: str, image: Image) -> Result:
             return Result(source, predictor.skeleton, predictor(image, boxes, detections=detections))
@@ -162,16 +166,19 @@ def _only(query: type[BaseModel] | None) -> Any:
 
     async def check(request: Request) -> None:
         for name in request.query_params:
-            require(name in fields, f"{name}: no such parameter. There are: {', '.join(fields) or 'none'}.")
+            require(
+                name in fields, f"{name}: no such parameter. This route takes {', '.join(fields) or 'none'}."
+            )
             once = len(request.query_params.getlist(name)) == 1
             require(once or get_origin(fields[name].annotation) is list, f"{name}: is given more than once.")
 
     return Depends(check)
 
 
-def _boxes(texts: list[str], name: str) -> Array | None:
+def _boxes(texts: list[str], name: str, check: Callable[[Any, str], Array]) -> Array | None:
+    """Each is checked alone, so that one in pixels does not excuse another in shares of the image."""
     require(len(texts) <= _MAX_BOXES, f"{name}: is given more than the limit of {_MAX_BOXES} times.")
-    return parse_boxes(texts, name) if texts else None
+    return np.vstack([check([text.split(",")], f"{name}={text}") for text in texts]) if texts else None
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:

@@ -11,7 +11,9 @@ class ImageQuery(BaseModel):
 
 class PhotoQuery(ImageQuery):
     box: list[str] = Field([], description="Body patches x0,y0,x1,y1, used as given.")
-    detections: list[str] = Field([], description="Tight boxes x0,y0,x1,y1, as a person detector gives them.")
+    detections: list[str] = Field(
+        [], description="Tight boxes x0,y0,x1,y1, each with an optional confidence."
+    )
 
 
 class FrameQuery(ImageQuery):

@@ -56,6 +56,14 @@ def test_detections_are_tight_boxes_as_in_python(client):
     assert answer == in_python(detections=[[25, 15, 55, 100]]) != in_python(boxes=[[25, 15, 55, 100]])
 
 
+def test_each_box_is_read_alone(client):
+    query = "detections=20,10,60,110,0.25&detections=20,10,60,110"
+    unsure, sure = client.post(f"/predict?{query}", content=PHOTO).json()["people"]
+    assert unsure["score"] == pytest.approx(sure["score"] / 2, abs=1e-3)
+    refused = client.post("/predict?box=0,0,50,50&box=.1,.1,.5,.5", content=PHOTO)
+    assert "shares of the image" in refused.json()["detail"]
+
+
 def test_angles_on_request_and_the_description_has_every_field():
     arm = Skeleton(("left_shoulder", "left_elbow", "right_elbow", "left_wrist"))
     with running(predictor=Predictor(Model(skeleton=arm), Detector())) as client:
@@ -113,7 +121,7 @@ def test_a_bad_body_is_refused_with_its_cause_and_the_server_lives_on(client, re
         ("detections=0,0,9,9&" * 101, "limit of 100"),
         ("box=0,0,9,9&detections=0,0,9,9", "only one"),
         ("overlay=maybe", "overlay: "),
-        ("boxes=0,0,9,9", "boxes: no such parameter. There are: source, angles, overlay, box, detections."),
+        ("boxes=0,0,9,9", "boxes: no such parameter. This route takes source, angles, overlay, box, "),
         ("Overlay=true", "Overlay: no such parameter"),
         ("min_score", "min_score: no such parameter"),
         ("time=0", "time: no such parameter"),
