@@ -12,7 +12,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from operator import eq
 from pathlib import Path
 
@@ -133,7 +133,7 @@ class Finder:
         self._roots = self._folders if roots is None else list(dict.fromkeys(roots))
         self._listings: dict[Path, dict[str, list[Path]]] = {}
         self._names: dict[Path, str] = {}  # How each file that was found was named.
-        self._gathered: Steps | None = None  # The folder elsewhere whose files are now in `images`.
+        self._origins: dict[Steps, tuple[str, Path]] = {}  # By where it puts the project: a name, its file.
 
     def find(self, name: str) -> Path | None:
         """The one file or folder that `name` means, if it is there."""
@@ -148,6 +148,7 @@ class Finder:
                 _shared(*steps) == min(map(len, steps)),
                 f"{self._source}: `{first}` and `{name}` both lead to {found[0]}. Keep their folders apart.",
             )
+        self._require_one_origin(name, found[0])
         return found[0]
 
     def photo(self, name: str) -> Path:
@@ -158,9 +159,9 @@ class Finder:
         for start in range(1, len(parts)):
             if namesakes := self._within(self._folders, parts[start:]):
                 raise _misplaced(self._source, name, namesakes[0])
-        above = self._as_written("/".join(parts[:-1]))
-        folder = above[0] if above else self._source.parent.joinpath(*parts[:-1])
-        return folder / parts[-1]
+        if above := self._as_written(_folder_of(name)):
+            return above[0] / parts[-1]
+        return Path("/" if name.startswith("/") else self._source.parent, *parts)
 
     def _as_written(self, name: str) -> list[Path]:
         if is_absolute(name):
@@ -171,26 +172,38 @@ class Finder:
 
     def _moved(self, name: str) -> list[Path]:
         """The longest end of a path that is in a root, where the rest can be the way to that root."""
-        parts = path_parts(name)
+        parts, absolute = path_parts(name), is_absolute(name)
+        inner = tuple(dropwhile(lambda step: step == "..", parts))
+        if (absolute or inner != parts) and (found := self._within(self._roots, inner)):
+            return found  # Roboflow starts its paths with `../`, and some tools with `/`.
+        if any(map(self._listing, self._as_written(_folder_of(name)))):
+            return []  # Its folder has not moved, so the file is missing.
         for start in range(1, len(parts)):
-            lead, end = parts[:start], parts[start:]
+            folder, end = parts[start - 1], parts[start:]
             roots = [
                 root
                 for root in self._roots
-                if fold(lead[-1]) == fold(root.name)
-                or set(lead) == {".."}
+                if fold(folder) == fold(root.name)
                 # A project may be renamed when it is moved, but the folders inside it keep their names.
-                or (is_absolute(name) and len(end) > 1 and not self._within([root.parent], (lead[-1], *end)))
+                or (absolute and len(end) > 1 and not self._within([root.parent], (folder, *end)))
             ]
             if found := self._within(roots, end):
                 return found
         # Labelling tools export their uploads to `images`, but name them by where they were stored.
-        outside = len(parts) > 1 and (is_absolute(name) or parts[0] == "..")
-        if not outside or self._gathered not in (None, parts[:-1]):
-            return []
-        if found := self._within([root for root in self._roots if fold(root.name) == "images"], parts[-1:]):
-            self._gathered = parts[:-1]
-        return found
+        gathered = [root for root in self._roots if fold(root.name) == "images"]
+        return self._within(gathered, parts[-1:]) if absolute or inner != parts else []
+
+    def _require_one_origin(self, name: str, found: Path) -> None:
+        """A project had one name. Of paths that give it two, one means another project's namesake."""
+        depths = [len(found.parts) - len(root.parts) for root in self._roots if found.is_relative_to(root)]
+        if not depths:
+            return
+        steps = tuple(step for step in _folded(name) if step != "..")
+        shared = _shared(steps, _folded(str(found)))
+        origin = steps[: len(steps) - shared] if shared <= max(depths) else ()
+        self._origins.setdefault(origin, (name, found))
+        if len(self._origins) > 1:
+            raise _misplaced(self._source, *self._origins[max(self._origins)])
 
     def _within(self, folders: Sequence[Path], parts: Steps) -> list[Path]:
         found = list(folders)
@@ -201,12 +214,16 @@ class Finder:
     def _step(self, folder: Path, part: str) -> list[Path]:
         if part == "..":
             return [folder.parent]
+        alike = self._listing(folder).get(fold(part), [])
+        return [entry for entry in alike if entry.name == part] or alike
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        """A folder's entries, by their folded names."""
         if folder not in self._listings:
             self._listings[folder] = {}
             for entry in _entries(folder):
                 self._listings[folder].setdefault(fold(entry.name), []).append(entry)
-        alike = self._listings[folder].get(fold(part), [])
-        return [entry for entry in alike if entry.name == part] or alike
+        return self._listings[folder]
 
 
 def _entries(folder: Path) -> list[Path]:
@@ -214,6 +231,10 @@ def _entries(folder: Path) -> list[Path]:
         return [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208 - names sort quicker.
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def _folder_of(name: str) -> str:
+    return re.sub(r"[^\\/]*[\\/]*$", "", name.strip(), count=1)
 
 
 def _whole(path: Path | str) -> str:

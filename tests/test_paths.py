@@ -28,6 +28,7 @@ def finder(root):
         "é.jpg",
         ".\\DAY 1\\E\u0301.JPG",
         "../day 1/é.jpg",
+        "/day 1/é.jpg",
         "work/mice/day 1/é.jpg",
         "C:\\old name\\day 1\\é.jpg",
         "/nowhere/old name/day 1/é.jpg",
@@ -75,6 +76,34 @@ def test_the_uploads_of_one_folder_may_have_been_gathered_in_images(tmp_path):
     assert [found.photo(f"/nowhere/upload/1/{name}") for name in ("x.jpg", "y.jpg")] == photos[:2]
     with pytest.raises(InputError, match="another folder"):
         found.photo("/nowhere/upload/2/z.jpg")
+
+
+@pytest.mark.parametrize("own", ["images/x.jpg", "/nowhere/mice/images/x.jpg", "/nowhere/old/images/x.jpg"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_another_projects_photo_is_not_taken_from_this_one(tmp_path, own, order):
+    made(tmp_path / "mice", "images/x.jpg", "images/y.jpg")
+    with pytest.raises(InputError, match=r"`/nowhere/rats/images/y\.jpg` fits only"):
+        list(map(finder(tmp_path / "mice").photo, [own, "/nowhere/rats/images/y.jpg"][::order]))
+
+
+def test_a_project_of_one_name_may_have_been_labelled_on_two_machines(tmp_path):
+    photos = made(tmp_path / "mice", "images/x.jpg", "images/y.jpg", "images/z.jpg")
+    names = ["/nowhere/mice/images/x.jpg", "D:\\Mice\\images\\y.jpg", "z.jpg"]
+    assert list(map(finder(tmp_path / "mice").photo, names)) == photos
+
+
+@pytest.mark.parametrize("name", ["{}/day2/images/x.jpg", "../day2/images/x.jpg"])
+def test_a_photo_that_is_missing_from_its_folder_has_not_moved(tmp_path, name):
+    own, other = made(tmp_path, "day1/images/x.jpg", "day2/images/y.jpg")
+    with pytest.raises(InputError, match="another folder"):
+        finder(tmp_path / "day1").photo(name.format(tmp_path))
+    other.unlink()
+    assert finder(tmp_path / "day1").photo(name.format(tmp_path)) == own
+
+
+def test_a_missing_photo_is_expected_where_its_path_says(tmp_path):
+    names = ["day1/x.jpg", "/nowhere/x.jpg"]
+    assert list(map(finder(tmp_path).photo, names)) == [tmp_path / names[0], Path(names[1])]
 
 
 def test_two_paths_do_not_share_a_file(tmp_path):

@@ -48,7 +48,7 @@ def read(path: Path, options: LabelOptions) -> Dataset:
         if own or frame.is_negative:
             poses.setdefault(frame.video, {}).setdefault(int(frame.frame_idx), []).extend(own)
 
-    finder, parts, listed = Finder(path, [[path.parent], [Path.cwd()]], [path.parent]), [], []
+    finder, parts, listed = _finder(path), [], []
     for video, frames in poses.items():
         photos = _photos(path, video, sorted(frames), finder, project.videos)
         listed += [nobody(photo, joints, "train") for photo in photos.values()]
@@ -122,6 +122,10 @@ def _photos(path: Path, video: Any, indices: list[int], finder: Finder, videos: 
     return photos
 
 
+def _finder(path: Path) -> Finder:
+    return Finder(path, [[path.parent], [Path.cwd()]], [path.parent])
+
+
 def _file_name(name: str) -> str:
     return "".join(path_parts(name)[-1:])
 
@@ -130,7 +134,7 @@ def _video_file(path: Path, name: str, finder: Finder, videos: list[Any]) -> Pat
     """As in SLEAP, a video may have moved to the project's folder, if no other video there has its name."""
     paths = {video.filename for video in videos if isinstance(video.filename, str)}
     unique = sum(fold(_file_name(other)) == fold(_file_name(name)) for other in paths) == 1
-    file = finder.find(name) or (finder.find(_file_name(name)) if unique else None)
+    file = (_finder(path).find(name) or _finder(path).find(_file_name(name))) if unique else finder.find(name)
     if file is None or not file.is_file():
         way = (
             "beside this file"

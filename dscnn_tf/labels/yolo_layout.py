@@ -101,25 +101,16 @@ def _located(
     description: Path, base: Path, entries: list[tuple[Split, str]], skipped: Counter[str]
 ) -> list[tuple[Split, Path]]:
     finder, found, absent = Finder(description, [[base]]), [], []
-    starts: dict[tuple[str, ...], str] = {}  # How the entries that lead into `base` spell the way to it.
     for split, entry in entries:
-        if not (path := finder.find(entry)):
+        if path := finder.find(entry):
+            found.append((split, path))
+        else:
             absent.append((split, entry))
-            continue
-        found.append((split, path))
-        if path.is_relative_to(base):
-            start = path_parts(entry)[: -len(path.relative_to(base).parts) or None]
-            renamed = is_absolute(entry) and fold("".join(start[-1:])) != fold(base.name)
-            starts[start if renamed else ()] = entry
-    if len(starts) > 1:  # One of them means another data set, whose folders have the same names.
-        absent.insert(0, ("train", starts[max(starts)]))
     near = [folder for top in (base, *listing(base, "images")) for folder in listing(top)]
-    tested = any(split == "test" for split, _ in found) or "test" in map(
-        folder_split, filter(Path.is_dir, near)
-    )
+    present = {split for split, _ in found} | {folder_split(folder) for folder in near if folder.is_dir()}
     for split, entry in absent:
         require(
-            split == "test" and not tested,
+            split == "test" and "test" not in present,
             f"{description}: names `{entry}`, but there is no such folder or file, starting from {base}. "
             "Correct the entry, or remove it.",
         )
@@ -139,12 +130,16 @@ def _unlisted(root: Path) -> list[tuple[Split, Path]]:
 
 def _listed(source: Path, base: Path, skipped: Counter[str]) -> list[Pair]:
     finder = Finder(source, [[source.parent], [base], [Path.cwd()]], [source.parent, base])
-    photos = []
+    beside, photos = Finder(source, [[source.parent]], []), []
     for line in filter(None, (line.strip().strip('"') for line in read_text(source).splitlines())):
         if line.startswith("#") or Path(line).suffix.lower() not in PHOTOS:
             skipped[f"line of {source.name} that names no photo"] += 1
-        else:  # CVAT starts each path with a folder `data` that it does not make.
-            photos.append(finder.find(line) or finder.photo(re.sub(r"^data[\\/]", "", line)))
+            continue
+        # CVAT starts each path with a folder `data` that it does not make. A folder of that name in the
+        # working directory may well be another export, whose frames have the same names.
+        inner = re.sub(r"^data[\\/]", "", line)
+        photo = (beside.find(line) or beside.find(inner)) if inner != line else None
+        photos.append(photo or finder.find(line) or finder.photo(inner))
     labels = {folder: _label_files(folder) for folder in {photo.parent for photo in photos}}
     return [(photo, labels[photo.parent].get(fold(photo.stem))) for photo in dict.fromkeys(photos)]
 

@@ -126,6 +126,23 @@ def test_cvats_subsets(tmp_path):
     assert splits(described(tmp_path, "extra: extra.txt")) == [("train", photos[-1])]
 
 
+def test_cvats_list_does_not_lead_to_another_export_in_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    other, own = fill(tmp_path, "data/images/train", "new/images/train")
+    write(tmp_path / "new/train.txt", "data/images/train/a.jpg")
+    assert splits(described(tmp_path / "new", "path: .\ntrain: train.txt")) == [("train", own)]
+    own.unlink()
+    assert splits(tmp_path / "new") == [("train", other)]
+
+
+@pytest.mark.parametrize("start", ["..", "mice-1", "/content/mice-1"])
+def test_roboflows_entries_as_its_site_and_its_library_write_them(tmp_path, start):
+    photos = fill(tmp_path / "mice-1", "train/images", "valid/images", "test/images")
+    write(tmp_path / "train/script.py", "")
+    entries = f"train: {start}/train/images\nval: {start}/valid/images\ntest: ../test/images"
+    assert [image for _, image in splits(described(tmp_path / "mice-1", entries))] == photos
+
+
 @pytest.mark.parametrize("inside", ["images", "images/day1", "day1/images", "."])
 def test_an_entry_is_searched_at_any_depth(tmp_path, inside):
     train, val = fill(tmp_path, f"train/{inside}", f"val/{inside}")
@@ -162,7 +179,7 @@ def test_a_data_set_that_has_moved_with_its_description(tmp_path, path):
     [
         ("train: ../train/images\nval: ../valid/images\ntest: ../test/images", "names `../valid/images`"),
         ("train: [train/images, ../B/train/images]", "names `../B/train/images`"),
-        ("train: train/images\nval: /nowhere/B/val/images", "names `/nowhere/B/val/images`"),
+        ("train: train/images\nval: /nowhere/B/val/images", "`/nowhere/B/val/images` fits only"),
         ("train: train.txt", "names `train.txt`"),
         ("train: train/images\ntest: [val/images, more/images]", "names `more/images`"),
         ("path: /nowhere/other\ntrain: train/images", "its `path`, /nowhere/other, is not there"),
