@@ -1,4 +1,4 @@
-"""What joint names say: which are the same, which mirror each other, and whether they are a human's."""
+"""What names say: which joints are the same, which mirror each other, and whether a subject is human."""
 
 import re
 from collections import Counter
@@ -23,7 +23,17 @@ _JOINED_SIDE = (
     re.compile("(?P<side>[lr])(?P<part>eye|ear|shoulder|elbow|wrist|hip|knee|ankle)"),
 )
 _MIDLINE = re.compile("tail|spine|back|body|neck|mid|cent|head|thorax|abdomen")
-_PEOPLE = {"person", "persons", "people", "human", "pedestrian"}
+_PEOPLE = re.compile(
+    "people|(wo)?m[ae]n|child(ren)?|(person|persona|personne|human|pedestrian|boy|girl|kid|toddler|patient"
+    "|student|athlete|player|goalkeeper|referee|batter|batsman|pitcher|bowler|golfer|boxer|fighter|wrestler"
+    "|fencer|dancer|gymnast|skater|skier|surfer|swimmer|diver|climber|runner|cyclist|rider|driver)s?"
+)
+# Words for any subject. The last row suits animals as well as people, as do actions such as `sitting`.
+_NEUTRAL = re.compile(
+    "(skeleton|pose|key|point|keypoint|kp|kpt|joint|landmark|body|full|whole|upper|lower|object|item|class"
+    "|category|label|default|none|coco|subject|individual|target"
+    "|adult|baby|infant|male|female|worker)s?|.+ing"
+)
 _ANIMAL = re.compile("tail|paw|hoof|snout|wing|beak|withers")
 
 
@@ -79,10 +89,10 @@ def is_human(names: Sequence[str]) -> bool:
     return limbs and not any(_ANIMAL.search(name.lower()) for name in names)
 
 
-def means_people(categories: Iterable[str]) -> bool:
-    """Whether all these categories or classes are names for people."""
-    named = [category.strip().lower() in _PEOPLE for category in categories]
-    return bool(named) and all(named)
+def means_people(categories: Iterable[str]) -> bool | None:
+    """Whether all these categories or classes are people; None if some, such as `skeleton`, do not say."""
+    verdicts = set(map(_is_person, categories))
+    return False if False in verdicts else True if verdicts == {True} else None
 
 
 def default_names(count: int, people: bool) -> tuple[str, ...]:
@@ -90,6 +100,13 @@ def default_names(count: int, people: bool) -> tuple[str, ...]:
     if people and count == len(COCO_JOINTS):
         return COCO_JOINTS
     return tuple(f"point_{number}" for number in range(1, count + 1))
+
+
+def _is_person(category: str) -> bool | None:
+    """The last word that says anything decides: a `tennis player` is a person, and a `human hand` is not."""
+    words = [word for word in _words(category) if word.isalpha() and len(word) > 1]
+    telling = [word for word in words if not _NEUTRAL.fullmatch(word)]
+    return bool(_PEOPLE.fullmatch(telling[-1])) if telling else None
 
 
 def _words(name: str) -> list[str]:

@@ -21,13 +21,13 @@ from dscnn_tf.labels.dataset import (
     nobody,
 )
 from dscnn_tf.labels.files import expecting, read_json
-from dscnn_tf.labels.framing import CategorisedDataset, names_people
+from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import Size, as_shown, read_headers
 from dscnn_tf.labels.pixels import require_pixels
 from dscnn_tf.labels.splits import folder_split, named_split
-from dscnn_tf.names import default_names, match_joints
+from dscnn_tf.names import default_names, match_joints, means_people
 from dscnn_tf.paths import Finder, fold, listing
 from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 
@@ -77,7 +77,7 @@ def read(source: Path, options: LabelOptions) -> Dataset:
 
     categories = [(file, category) for file in files for category in file.categories.values()]
     names, skipped = _subject_names(category for _, category in categories), Counter[str]()
-    skeleton = _skeleton(categories, bool(names_people(names)), skipped)
+    skeleton = _skeleton(categories, bool(means_people(names)), skipped)
     parts, listed, declared = [], list[Person](), dict[Path, Size]()
     for file in files:
         with expecting(file.path, _FORM):

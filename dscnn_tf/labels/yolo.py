@@ -19,12 +19,12 @@ from dscnn_tf.labels.dataset import (
     nobody,
 )
 from dscnn_tf.labels.files import expecting, read_text, read_yaml
-from dscnn_tf.labels.framing import CategorisedDataset, names_people
+from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import read_header, turned
 from dscnn_tf.labels.yolo_layout import sources
-from dscnn_tf.names import COCO_JOINTS, default_names
+from dscnn_tf.names import COCO_JOINTS, default_names, means_people
 from dscnn_tf.paths import fold
 from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 
@@ -81,7 +81,7 @@ def read(path: Path, options: LabelOptions) -> Dataset:
 
     categories = tuple(classes.get(key, "") for key in sorted(used))
     with expecting(path, "a YOLO-pose description"):
-        skeleton = _skeleton(config, project, used, bool(names_people(categories)))
+        skeleton = _skeleton(config, project, used, bool(means_people(categories)))
     empty = empty_photos(listed, people)
     return CategorisedDataset(path, "yolo", skeleton, "frame", people, +skipped, empty, categories=categories)
 

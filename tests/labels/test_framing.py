@@ -1,6 +1,7 @@
 import pytest
 
-from dscnn_tf.labels.framing import framing_note, names_people
+from dscnn_tf.labels.framing import framing_note
+from dscnn_tf.names import means_people
 from tests.labels.builders import NAMES, TABLE, coco, deeplabcut, load, write, yolo
 
 ARMS = ("left_shoulder", "right_shoulder", "left_wrist")
@@ -15,7 +16,7 @@ ARMS = ("left_shoulder", "right_shoulder", "left_wrist")
     ],
 )
 def test_which_names_mean_people(verdict, names):
-    assert [names_people([name]) for name in names] == [verdict] * len(names)
+    assert [means_people([name]) for name in names] == [verdict] * len(names)
 
 
 def labels(folder, joints, **category):
@@ -29,6 +30,8 @@ def labels(folder, joints, **category):
         ({"name": "monkey", "supercategory": "person"}, ARMS, "frame", "--framing=person"),
         ({"name": "male", "supercategory": "animal"}, ARMS, "frame", "--framing=person"),
         ({"name": "skeleton"}, ARMS, "person", "--framing=frame"),
+        ({"name": "Falling"}, ARMS, "person", "--framing=frame"),
+        ({"name": "monkey sitting"}, ARMS, "frame", "--framing=person"),
         ({"name": "skeleton"}, NAMES, "frame", None),
         ({"name": "player"}, ("head", "foot", "racket"), "person", None),
         ({"name": "person"}, ARMS, "person", None),
