@@ -7,8 +7,7 @@ from pathlib import Path
 from dscnn_tf.paths import natural_order
 
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp))?\.rf\.\w+$", re.IGNORECASE)  # Ends each copy of a photo.
-# Numbered photos that have nothing to do with each other: LSP's, COCO's and a still camera's.
-_STILLS = re.compile(r"im\d{4,5}|(COCO_[a-z]+\d{4}_)?\d{12}|(IMG_|DSC[_FN]?|PXL_)[\d_]+")
+_STILLS = re.compile(r"(im\d{4,5}|(COCO_[a-z]+\d{4}_)?\d{12})\.jpg")  # LSP's and COCO's are unrelated.
 
 Shot = list[Path]  # A photo, with the altered copies that Roboflow makes of it.
 
@@ -24,6 +23,6 @@ def sequences(photos: Iterable[Path]) -> list[list[Shot]]:
         shots.setdefault(photo.parent / (stem + photo.suffix), []).append(photo)
     groups: dict[tuple[Path, str], list[Path]] = {}
     for original in shots:
-        name = original.name if _STILLS.fullmatch(original.stem) else re.sub(r"\d+", "/", original.name)
+        name = original.name if _STILLS.fullmatch(original.name) else re.sub(r"\d+", "/", original.name)
         groups.setdefault((original.parent, name), []).append(original)
     return [[shots[original] for original in sorted(group, key=natural_order)] for group in groups.values()]

@@ -49,9 +49,7 @@ def test_the_draw_of_single_photos_is_the_same_in_every_release():
 
 
 @pytest.mark.parametrize("holdout", ["", "last:30"])
-@pytest.mark.parametrize(
-    "form", ["im{:04}.jpg", "im{:05}.jpg", "{:012}.jpg", "COCO_train2014_{:012}.jpg", "IMG_{:04}.JPG"]
-)
+@pytest.mark.parametrize("form", ["im{:04}.jpg", "im{:05}.jpg", "{:012}.jpg", "COCO_train2014_{:012}.jpg"])
 def test_numbered_photos_are_no_video(form, holdout):
     names = [form.format(number) for number in range(200)]
     assert split(names, holdout=holdout) == split(names, False, holdout=holdout)
@@ -70,6 +68,8 @@ def stretches(names, chosen):
         "frame_{:06}.PNG",
         "clip_mp4-{}_jpg.rf.{:032x}.jpg",
         "walk/{}.jpg",
+        "IMG_1234_{:06}.jpg",
+        "im{:04}.png",
         "2024-05-01_{:03}_cam2.jpg",
     ],
 )
