@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, permutations
 from pathlib import Path
 from typing import Any
 
@@ -78,22 +79,39 @@ def read(source: Path, options: LabelOptions) -> Dataset:
     categories = [(file, category) for file in files for category in file.categories.values()]
     names, skipped = _subject_names(category for _, category in categories), Counter[str]()
     skeleton = _skeleton(categories, bool(means_people(names)), skipped)
-    parts, listed, declared = [], list[Person](), dict[Path, Size]()
+    parts, listed, declared = [], list[list[Person]](), dict[Path, Size]()
     for file in files:
         with expecting(file.path, _FORM):
             photos, sizes = _photos(file, len(skeleton))
             parts.append((file.path, [_person(file, entry, photos, skeleton) for entry in file.annotations]))
-        listed += photos.values()
+        listed.append(list(photos.values()))
         declared |= sizes
         skipped["another category"] += file.others
     people = merge(parts, skipped)
+    _require_no_deletions(parts, listed)
     headers = read_headers(people)
     people = as_shown(people, options.orientation, headers, declared)
     for path, own in parts:
         labelled = {person.image for person in own}
         require_pixels(path, [person for person in people if person.image in labelled], headers)
-    empty = empty_photos(listed, people)
+    empty = empty_photos(chain(*listed), people)
     return CategorisedDataset(source, "coco", skeleton, "frame", people, +skipped, empty, categories=names)
+
+
+def _require_no_deletions(parts: list[tuple[Path, list[Person]]], listed: list[list[Person]]) -> None:
+    """Refuses two versions of one split's labels, of which one lists as empty a photo that the other labels.
+
+    Files that share no labelled photo are no such versions: scripts often split only the annotations.
+    """
+    labelled = [{(person.image, person.split) for person in people} for _, people in parts]
+    for one, other in permutations(range(len(parts)), 2):
+        if not labelled[one].isdisjoint(labelled[other]):
+            empty = {(photo.image, photo.split) for photo in listed[other]} - labelled[other]
+            if disputed := empty & labelled[one]:
+                raise InputError(
+                    f"{parts[one][0]}: labels {min(disputed)[0].name}, in which {parts[other][0]} has nobody. "
+                    "Name the one to read, or move the other away."
+                )
 
 
 def _subject_names(categories: Iterable[dict[str, Any]]) -> tuple[str, ...]:

@@ -182,6 +182,15 @@ def test_two_files_that_label_a_photo_differently_are_refused(file, other, chang
     assert load(file).people[0].joints.tolist() == JOINTS
 
 
+def test_a_backup_does_not_bring_back_a_deleted_subject(file):
+    images = [{"id": 1, "file_name": "a.jpg"}, {"id": 2, "file_name": "b.jpg"}]
+    coco(file, images=images)
+    coco(file.with_name("old.json"), [annotation(), annotation(image_id=2)], images=images)
+    assert f"old.json: labels b.jpg, in which {file} has nobody" in refusal(file.parent)
+    coco(file.with_name("old.json"), [annotation(image_id=2)], images=images)
+    assert [person.image.name for person in load(file.parent).people] == ["a.jpg", "b.jpg"]
+
+
 def test_two_files_that_agree_count_once(file):
     annotations = [annotation(), annotation(keypoints=[0, 0, 0, *POINTS[3:]])]
     coco(file, annotations)
