@@ -11,6 +11,7 @@ from dscnn_tf.labels.dataset import Person
 from dscnn_tf.labels.orientation import OVERHANG, Header
 
 _LARGEST_SHARE = 1.5  # A joint may lie a little outside its photo.
+_MANY_PHOTOS, _LARGE_SIDE = 10, 400  # So many subjects do not keep to one corner of such photos by chance.
 
 
 def require_pixels(
@@ -36,6 +37,14 @@ def require_pixels(
             f"{source}: its keypoints miss their boxes and none is over 100, so they are percentages of the "
             "photo, not pixels. Convert them to pixels.",
         )
+    sides = {person.image: min(headers[person.image].shown) for person, _ in posed if person.image in headers}
+    require(
+        sum(side >= _LARGE_SIDE for side in sides.values()) < _MANY_PHOTOS
+        or any(points.max() > 100 * OVERHANG for _, points in posed)
+        or not any((points % 1).any() for _, points in posed),
+        f"{source}: all its keypoints lie in the top left 100 x 100 pixels of much larger photos, so they are "
+        "percentages of the photo. Convert them to pixels.",
+    )
     beyond = [
         (np.abs(points / headers[person.image].shown - 0.5) > OVERHANG - 0.5).any(axis=1)
         for person, points in posed

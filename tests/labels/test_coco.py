@@ -4,7 +4,19 @@ import pytest
 from dscnn_tf.errors import InputError
 from dscnn_tf.labels.load import require_photos
 from dscnn_tf.names import COCO_JOINTS
-from tests.labels.builders import JOINTS, NAMES, POINTS, annotation, coco, load, photo, refusal, write, yolo
+from tests.labels.builders import (
+    JOINTS,
+    NAMES,
+    POINTS,
+    annotation,
+    coco,
+    frames,
+    load,
+    photo,
+    refusal,
+    write,
+    yolo,
+)
 
 
 @pytest.fixture
@@ -223,6 +235,12 @@ SHARES = annotation(keypoints=[0.16, 0.2, 2, 0.62, 1.02, 2, 0, 0, 0])
 def test_keypoints_that_are_plainly_not_pixels_are_refused(file, annotations, cause):
     photo(file.with_name("a.jpg"), (640, 480))
     assert cause in refusal(coco(file, annotations))
+
+
+def test_percentages_are_refused_where_the_boxes_are_percentages_too(file):
+    names = [photo(file.with_name(f"{number}.jpg"), (640, 480)).name for number in range(10)]
+    assert "percentages of the photo" in refusal(frames(file, names))
+    assert len(load(frames(file, names[:9])).people) == 9
 
 
 def test_a_point_in_the_corner_or_outside_the_photo_is_still_in_pixels(file):
