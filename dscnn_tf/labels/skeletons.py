@@ -24,17 +24,26 @@ def shared_skeleton(datasets: Sequence[Dataset], file: Path | None) -> list[Data
     if file and content.get("joints"):
         with expecting(file, "a skeleton"):
             names = _distinct([str(name).strip() for name in content["joints"]], file)
+        if not all(_order(dataset.skeleton, names) for dataset in datasets):
+            datasets = _united(datasets)  # Each joint need only be in one of them.
         datasets = [_with_joints(dataset, names, file) for dataset in datasets]
-    skeleton, agreed = _union(datasets), []
-    for dataset in datasets:
-        found = match_joints(skeleton.joints, dataset.skeleton.joints)
-        agreed.append(_selected(dataset, [found.get(joint, -1) for joint in range(len(skeleton))]))
+    agreed = _united(datasets)
+    skeleton = agreed[0].skeleton
     if not skeleton.limbs and (joints := [person.joints for dataset in agreed for person in dataset.people]):
         skeleton = replace(skeleton, limbs=spanning_limbs(np.stack(joints)))
     if file:
         with expecting(file, "a skeleton"):
             skeleton = _overridden(skeleton, content, file)
     return [replace(dataset, skeleton=skeleton) for dataset in agreed]
+
+
+def _united(datasets: Sequence[Dataset]) -> list[Dataset]:
+    skeleton, united = _union(datasets), []
+    for dataset in datasets:
+        found = match_joints(skeleton.joints, dataset.skeleton.joints)
+        order = [found.get(joint, -1) for joint in range(len(skeleton))]
+        united.append(replace(_selected(dataset, order), skeleton=skeleton))
+    return united
 
 
 def _union(datasets: Sequence[Dataset]) -> Skeleton:
@@ -94,19 +103,22 @@ def _distinct(names: Sequence[str], source: Path) -> Sequence[str]:
     return names
 
 
-def _with_joints(dataset: Dataset, names: Sequence[str], file: Path) -> Dataset:
-    """Picks joints that the labels name, or else renames them all by position."""
-    own = dataset.skeleton
+def _order(own: Skeleton, names: Sequence[str]) -> tuple[int, ...]:
+    """The joints that these names pick, or else all if they are renamed by position, or else none."""
     found = match_joints(names, own.joints)
     if len(found) == len(names):
-        order = tuple(found.values())
-    elif len(names) == len(own) and all(new == old for new, old in found.items()):
-        order = tuple(range(len(own)))
-    else:
-        raise InputError(
-            f"{file}: its {len(names)} joints are neither among those of {dataset.path} "
-            f"({', '.join(own.joints)}), nor new names for all {len(own)} in their order."
-        )
+        return tuple(found.values())
+    renamed = len(names) == len(own) and all(new == old for new, old in found.items())
+    return tuple(range(len(own))) if renamed else ()
+
+
+def _with_joints(dataset: Dataset, names: Sequence[str], file: Path) -> Dataset:
+    own, order = dataset.skeleton, _order(dataset.skeleton, names)
+    require(
+        order,
+        f"{file}: its {len(names)} joints are neither among those of {dataset.path} "
+        f"({', '.join(own.joints)}), nor new names for all {len(own)} in their order.",
+    )
 
     def kept(pairs: Sequence[Pair]) -> tuple[Pair, ...]:
         return tuple((order.index(a), order.index(b)) for a, b in pairs if a in order and b in order)

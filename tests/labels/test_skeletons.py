@@ -112,3 +112,14 @@ def test_a_joint_that_a_data_set_lacks_is_unknown_there(tmp_path):
     np.testing.assert_equal(second.people[0].joints, [[np.nan, np.nan], JOINTS[2], JOINTS[1], JOINTS[0]])
     assert not first.people[0].absent.any()
     assert not second.people[0].absent.any()
+
+
+def test_a_skeleton_file_picks_from_the_union_of_several_data_sets(tmp_path):
+    mice, rats = coco(tmp_path / "a/l.json"), coco(tmp_path / "b/l.json", names=[*NAMES[:2], "tail"])
+    skeleton = write(tmp_path / "skeleton.yaml", "joints: [tail, right_ear]")
+    datasets = load_labels([mice, rats], LabelOptions(skeleton=str(skeleton)))
+    assert datasets[0].skeleton.joints == ("tail", "right_ear")
+    np.testing.assert_array_equal(
+        [dataset.people[0].joints for dataset in datasets],
+        [[[np.nan] * 2, JOINTS[2]], [JOINTS[2], [np.nan] * 2]],
+    )
