@@ -43,9 +43,12 @@ class Subset:
 
     @cached_property
     def _by_id(self) -> dict[str, list[Path]]:
+        """The split's photos. Roboflow and CVAT start the ids of each split anew."""
+        everyone = self.dataset.people + self.dataset.ignored
         photos: dict[str, list[Path]] = {}
-        for photo, key in self.image_ids.items():
-            photos.setdefault(str(key), []).append(photo)
+        for photo in {person.image for person in everyone if self.split in ("all", person.split)}:
+            if photo in self.image_ids:
+                photos.setdefault(str(self.image_ids[photo]), []).append(photo)
         return photos
 
     def photo_of_id(self, image_id: object, file: Path) -> str:

@@ -152,3 +152,14 @@ def test_coco_results_of_people_are_known_by_their_count(tmp_path, model, labell
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, dataset, name, text, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read(write(tmp_path / name, text), dataset)
+
+
+def test_an_image_id_means_a_photo_of_the_split_that_is_scored(tmp_path):
+    for split in ("train", "valid"):
+        coco(tmp_path / f"export/{split}/_annotations.coco.json")
+    file = write(tmp_path / "p.json", '[{"image_id": 1, "keypoints": [1,2,1,3,4,1,5,6,1]}]')
+    dataset = load(tmp_path / "export")
+    found = read_predictions(file, select(dataset, "validation"), "other")
+    assert list(found.instances) == [tmp_path / "export/valid/a.jpg"]
+    with pytest.raises(InputError, match="two labelled photos have the id 1"):
+        read(file, dataset)
