@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from dscnn_tf.errors import InputError, require
+from dscnn_tf.errors import require
 from dscnn_tf.evaluation.predictions import Instance, JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Array
+from dscnn_tf.labels.deeplabcut_tables import read_table
 from dscnn_tf.labels.files import expecting, read_json, read_mat, read_text
+from dscnn_tf.labels.sleap import open_project
 from dscnn_tf.labels.tables import Numbers, read_rows
 from dscnn_tf.names import is_human
 from dscnn_tf.prediction.files import journal
 from dscnn_tf.skeleton import BODY, COCO, LSP
 
-_COORDS = ("x", "y", "likelihood")
 _MAT_LAYOUTS = [(2, 1, 0), (2, 0, 1), (0, 1, 2)]  # The axes of people, joints and coordinates.
 
 
@@ -132,38 +133,20 @@ def _read_table(path: Path, subset: Subset) -> Iterator[_Result]:
 
 def _read_deeplabcut(path: Path) -> Iterator[_Result]:
     """The table gives whole poses no score, so each takes the mean of its joints'."""
-    rows, number = read_rows(path, "coords"), Numbers(path)
-    last = next(index for index, (_, cells) in enumerate(rows) if "coords" in map(str.lower, cells))
-    headers = {next(filter(None, cells)).lower(): cells for _, cells in rows[: last + 1]}
-    coords = list(map(str.lower, rows[last][1]))
-    columns = {column: _COORDS.index(name) for column, name in enumerate(coords) if name in _COORDS}
-    require(columns, f"{path}: its row `coords` has no x or y.")
-    for line, cells in rows[last + 1 :]:
-        require(not any(cells[len(coords) :]), f"{path}: line {line} has more cells than the header.")
+    table = read_table([path])
+    for (_, source), points in zip(table.frames, np.dstack([table.values, table.likelihoods]), strict=True):
         subjects: dict[str, dict[str, list[float]]] = {}
-        with expecting(f"{path}: line {line}", "a row of DeepLabCut's table"):
-            for column, cell in enumerate(cells):
-                if column in columns:
-                    subject = headers["individuals"][column] if "individuals" in headers else ""
-                    pose = subjects.setdefault(subject, {})
-                    point = pose.setdefault(headers["bodyparts"][column], [np.nan] * 3)
-                    point[columns[column]] = number(cell, line)
-        source = "/".join(filter(None, cells[: min(columns)]))  # A path may take a cell for each folder.
+        for (subject, part), point in zip(table.points, points.tolist(), strict=True):
+            subjects.setdefault(subject, {})[part] = point
         yield _Result(source, {})
         for pose in subjects.values():
-            if np.isfinite(points := np.array(list(pose.values()))).any():
-                yield _Result(source, pose, float(np.nan_to_num(points[:, 2]).mean()))
+            if np.isfinite(own := np.array(list(pose.values()))).any():
+                yield _Result(source, pose, float(np.nan_to_num(own[:, 2]).mean()))
 
 
 def _read_sleap(path: Path, subset: Subset) -> Iterator[_Result]:
     """The predictions in a project whose videos are photos."""
-    import sleap_io
-
-    try:
-        project = sleap_io.load_slp(str(path), open_videos=False)
-    except (OSError, LookupError, ValueError) as error:
-        raise InputError(f"{path}: not a SLEAP project, or a damaged one ({error}).") from error
-    for frame in project:
+    for frame in open_project(path):
         names = frame.video.filename
         yield _Result(source := names if isinstance(names, str) else names[frame.frame_idx], {})
         for pose in frame.predicted_instances:

@@ -1,4 +1,4 @@
-"""One `CollectedData` table of DeepLabCut, from its `.csv` or `.h5` file."""
+"""One of DeepLabCut's tables of labels or predictions, from its `.csv` or `.h5` file."""
 
 import contextlib
 import math
@@ -26,10 +26,9 @@ class Table:
     path: Path
     scorers: set[str]
     points: list[Point]  # P of them.
-    frames: list[
-        tuple[str, str]
-    ]  # For each of the F rows: where it stands, for errors, and its frame's path.
+    frames: list[tuple[str, str]]  # F of them: where the row stands, for errors, and its frame's path.
     values: Array  # (F, P, 2); NaN where there is no label.
+    likelihoods: Array  # (F, P); NaN but in a table of predictions.
 
 
 def read_table(files: Sequence[Path]) -> Table:
@@ -79,7 +78,7 @@ def _read_csv(path: Path) -> Table:
     titles = [next(filter(None, cells)).lower() for _, cells in rows]
     require("coords" in titles and "bodyparts" in titles, f"{path}: lacks its `bodyparts` or `coords` row.")
     axes = [cell.lower() for cell in rows[titles.index("coords")][1]]
-    columns = [index for index, axis in enumerate(axes) if axis in ("x", "y")]
+    columns = [index for index, axis in enumerate(axes) if axis in ("x", "y", "likelihood")]
     require(columns, f"{path}: its header must give each body part one x and one y column.")
 
     def filled(title: str) -> list[str]:
@@ -122,6 +121,9 @@ def _table(path: Path, headings: Sequence[hdf.Key], frames: list[tuple[str, str]
         all(counts[*point, axis] == 1 for point in points for axis in "xy"),
         f"{path}: its header must give each body part one x and one y column.",
     )
-    values = values[:, [[columns.index((*point, axis)) for axis in "xy"] for point in points]]
-    values[~labelled(values)] = np.nan
-    return Table(path, {heading[0] for heading in headings} - {""}, points, frames, values)
+    places = {column: place for place, column in enumerate(columns)}
+    order = [[places.get((*point, axis), -1) for axis in ("x", "y", "likelihood")] for point in points]
+    values = np.column_stack([values, np.full(len(values), np.nan)])[:, order]
+    values[~labelled(values[..., :2])] = np.nan
+    scorers = {heading[0] for heading in headings} - {""}
+    return Table(path, scorers, points, frames, values[..., :2], values[..., 2])

@@ -30,14 +30,19 @@ from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 _QUALITY = 95  # Of the saved frames, as JPEG.
 
 
-def read(path: Path, options: LabelOptions) -> Dataset:
-    """The instances that a person placed or corrected. SLEAP does not train on its predictions either."""
+def open_project(path: Path) -> Any:
+    """sleap-io's `Labels`, with no video opened."""
     import sleap_io
 
     try:
-        project = sleap_io.load_slp(str(path), open_videos=False)
+        return sleap_io.load_slp(str(path), open_videos=False)
     except Exception as error:  # sleap-io lets through whatever h5py or its own parser trips over.
         raise InputError(f"{path}: not a SLEAP project, or a damaged one ({error}).") from error
+
+
+def read(path: Path, options: LabelOptions) -> Dataset:
+    """The instances that a person placed or corrected. SLEAP does not train on its predictions either."""
+    project = open_project(path)
     chosen = _chosen_skeleton(path, project, options.category)
     joints, skipped = len(chosen.nodes), Counter[str]()
     poses: dict[Any, dict[int, list[Array]]] = {}  # By video and frame.

@@ -93,8 +93,9 @@ def test_what_predict_writes_from_another_folder(tmp_path, dataset, name, bystan
     )
 
 
-def test_deeplabcuts_table_with_a_cell_for_each_folder_and_a_column_of_notes(tmp_path, dataset):
-    text = "bodyparts;;snout;snout;\ncoords;;x;y;note\ntwo;a.jpg;1,5;2;checked\n"
+@pytest.mark.parametrize("merged", ["snout;snout", "snout;"])
+def test_deeplabcuts_table_with_a_cell_for_each_folder_and_a_column_of_notes(tmp_path, dataset, merged):
+    text = f"bodyparts;;{merged};\ncoords;;x;y;note\ntwo;a.jpg;1,5;2;checked\n"
     assert read(write(tmp_path / "p.csv", text), dataset)[1, 0].tolist() == [1.5, 2]
 
 
