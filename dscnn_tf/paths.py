@@ -122,12 +122,17 @@ class Finder:
 
     `places` are groups of folders in which a whole path is looked for. The first group that has it wins.
     `roots` are the folders where a project starts, for a path that spells out the way to the project too.
+    A photo that is only in one of the `foreign` folders is refused.
     """
 
     def __init__(
-        self, source: Path, places: Sequence[Sequence[Path]], roots: Sequence[Path] | None = None
+        self,
+        source: Path,
+        places: Sequence[Sequence[Path]],
+        roots: Sequence[Path] | None = None,
+        foreign: Sequence[Path] = (),
     ) -> None:
-        self._source = source
+        self._source, self._foreign = source, foreign
         self._places = [[folder for folder in group if folder.is_dir()] for group in places]
         self._folders = list(dict.fromkeys(folder for group in self._places for folder in group))
         self._roots = self._folders if roots is None else list(dict.fromkeys(roots))
@@ -156,8 +161,8 @@ class Finder:
         if found := self.find(name):
             return found
         parts = path_parts(name) or ("?",)
-        for start in range(1, len(parts)):
-            if namesakes := self._within(self._folders, parts[start:]):
+        for start in range(len(parts)):
+            if namesakes := self._within([*self._folders, *self._foreign], parts[start:]):
                 raise _misplaced(self._source, name, namesakes[0])
         if above := self._as_written(_folder_of(name)):
             return above[0] / parts[-1]

@@ -109,8 +109,8 @@ def _require_no_deletions(parts: list[tuple[Path, list[Person]]], listed: list[l
             empty = {(photo.image, photo.split) for photo in listed[other]} - labelled[other]
             if disputed := empty & labelled[one]:
                 raise InputError(
-                    f"{parts[one][0]}: labels {min(disputed)[0].name}, in which {parts[other][0]} has nobody. "
-                    "Name the one to read, or move the other away."
+                    f"{parts[one][0]}: labels {min(disputed)[0].name}, in which {parts[other][0]} has "
+                    "nobody. Name the one to read, or move the other away."
                 )
 
 
@@ -203,12 +203,12 @@ def _finder(path: Path, split: Split) -> Finder:
     stem = fold(path.stem)
     named = [folder for folder in below if re.search(rf"(\b|_){re.escape(fold(folder.name))}$", stem)]
     own = [folder for folder in below if named_split(folder.name) == split]
-    # Splits often share photo names, so another split's folder serves only if this one has none.
-    others = [folder for folder in below if not ((named or own) and named_split(folder.name))]
+    # Splits often share photo names, so another split's folder never serves.
+    others = [folder for folder in below if not named_split(folder.name)]
     if not named_split(path.stem) and not folder_split(path.parent):  # Nothing ties the file to `train`.
         own, others = [], [folder for folder in below if not named]
     roots = [*tops, path.parent, *named, *own]
-    return Finder(path, [[path.parent], named, own, tops, others], roots)
+    return Finder(path, [[path.parent], named, own, tops, others], roots, [] if named or own else below)
 
 
 def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skeleton: Skeleton) -> Person:

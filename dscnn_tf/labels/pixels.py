@@ -42,8 +42,8 @@ def require_pixels(
         sum(side >= _LARGE_SIDE for side in sides.values()) < _MANY_PHOTOS
         or any(points.max() > 100 * OVERHANG for _, points in posed)
         or not any((points % 1).any() for _, points in posed),
-        f"{source}: all its keypoints lie in the top left 100 x 100 pixels of much larger photos, so they are "
-        "percentages of the photo. Convert them to pixels.",
+        f"{source}: all its keypoints lie in the top left 100 x 100 pixels of much larger photos, so they "
+        "are percentages of the photo. Convert them to pixels.",
     )
     beyond = [
         (np.abs(points / headers[person.image].shown - 0.5) > OVERHANG - 0.5).any(axis=1)

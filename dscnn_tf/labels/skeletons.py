@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dscnn_tf.errors import InputError, require
+from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import expecting, read_json, read_yaml

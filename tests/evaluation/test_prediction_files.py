@@ -145,7 +145,7 @@ def test_coco_results_of_people_are_known_by_their_count(tmp_path, model, labell
         ("p.json", '[{"image_id": 1, "bbox": [1, 2, 2, 2]}]', "lacks 'keypoints'"),
         ("p.json", "{}", "not COCO results"),
         ("p.csv", "source,score\nb.jpg,1", "no columns of joints"),
-        ("p.csv", "bodyparts,snout\ncoords,z\nb.jpg,1", "`coords` has no x or y"),
+        ("p.csv", "bodyparts,snout\ncoords,z\nb.jpg,1", "one x and one y column"),
         ("p.npy", "", "not a NumPy array"),
         ("p.txt", "", "not a predictions file"),
     ],

@@ -175,6 +175,12 @@ def test_a_photo_is_not_taken_from_a_folder_of_another_name(file):
     assert "`day2/a.jpg` fits only" in refusal(coco(file, images=[{"id": 1, "file_name": "day2/a.jpg"}]))
 
 
+def test_a_photo_is_not_taken_from_the_folder_of_another_split(tmp_path):
+    other = photo(tmp_path / "train2017/a.jpg")
+    assert f"`a.jpg` fits only {other}" in refusal(coco(tmp_path / "annotations/keypoints_val2017.json"))
+    assert load(coco(tmp_path / "annotations/keypoints.json")).people[0].image == other
+
+
 def test_an_absolute_path_that_exists_wins(tmp_path):
     far, _ = photo(tmp_path / "far/images/a.jpg"), photo(tmp_path / "near/images/a.jpg")
     labels = coco(tmp_path / "near/labels.json", images=[{"id": 1, "file_name": str(far)}])

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf.errors import InputError
-from dscnn_tf.labels.load import load_labels
+from dscnn_tf.labels.load import LabelOptions, load_labels
 from dscnn_tf.names import COCO_JOINTS, flip_pairs, is_human, match_joints
 from dscnn_tf.skeleton import LSP, skeleton_from_names
 from tests.labels.builders import JOINTS, NAMES, coco, load, refusal, write
