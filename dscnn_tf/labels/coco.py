@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dscnn_tf.errors import InputError, require
+from dscnn_tf.geometry import bounds, labelled, sizes
 from dscnn_tf.labels.dataset import (
     Dataset,
     Person,
@@ -26,13 +27,14 @@ from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import Size, as_shown, read_headers
-from dscnn_tf.labels.pixels import require_pixels
+from dscnn_tf.labels.pixels import require_pixels, without_placeholders
 from dscnn_tf.labels.splits import folder_split, named_split
 from dscnn_tf.names import default_names, match_joints, means_people
 from dscnn_tf.paths import Finder, fold, listing
 from dscnn_tf.skeleton import Skeleton, skeleton_from_names
 
 _FORM = "COCO keypoints"
+_SAME_SUBJECT = 0.2  # Two poses are of one subject if no joint differs by more than this share of its size.
 
 
 @dataclass(frozen=True)
@@ -82,20 +84,36 @@ def read(source: Path, options: LabelOptions) -> Dataset:
     parts, listed, declared = [], list[list[Person]](), dict[Path, Size]()
     for file in files:
         with expecting(file.path, _FORM):
-            photos, sizes = _photos(file, len(skeleton))
+            photos, stated = _photos(file, len(skeleton))
             parts.append((file.path, [_person(file, entry, photos, skeleton) for entry in file.annotations]))
+        _require_distinct(*parts[-1])
         listed.append(list(photos.values()))
-        declared |= sizes
+        declared |= stated
         skipped["another category"] += file.others
     people = merge(parts, skipped)
     _require_no_deletions(parts, listed)
     headers = read_headers(people)
     people = as_shown(people, options.orientation, headers, declared)
     for path, own in parts:
-        labelled = {person.image for person in own}
-        require_pixels(path, [person for person in people if person.image in labelled], headers)
+        shown = {person.image for person in own}
+        require_pixels(path, [person for person in people if person.image in shown], headers)
     empty = empty_photos(chain(*listed), people)
     return CategorisedDataset(source, "coco", skeleton, "frame", people, +skipped, empty, categories=names)
+
+
+def _require_distinct(path: Path, people: list[Person]) -> None:
+    """Some files list a photo once for each subject. Merged exports list the same subject twice."""
+    photos: dict[Path, list[Person]] = {}
+    for person in people:
+        for other in photos.setdefault(person.image, []):
+            if other.image_id != person.image_id and (both := labelled(person.joints - other.joints)).any():
+                apart = np.abs(person.joints - other.joints)[both].max()
+                require(
+                    apart > _SAME_SUBJECT * sizes(bounds(person.joints)).max(),
+                    f"{path}: images {other.image_id} and {person.image_id} are both {person.image.name}, and "
+                    "label the same subject. Delete one of them.",
+                )
+        photos[person.image].append(person)
 
 
 def _require_no_deletions(parts: list[tuple[Path, list[Person]]], listed: list[list[Person]]) -> None:
@@ -103,11 +121,11 @@ def _require_no_deletions(parts: list[tuple[Path, list[Person]]], listed: list[l
 
     Files that share no labelled photo are no such versions: scripts often split only the annotations.
     """
-    labelled = [{(person.image, person.split) for person in people} for _, people in parts]
+    posed = [{(person.image, person.split) for person in people} for _, people in parts]
     for one, other in permutations(range(len(parts)), 2):
-        if not labelled[one].isdisjoint(labelled[other]):
-            empty = {(photo.image, photo.split) for photo in listed[other]} - labelled[other]
-            if disputed := empty & labelled[one]:
+        if not posed[one].isdisjoint(posed[other]):
+            empty = {(photo.image, photo.split) for photo in listed[other]} - posed[other]
+            if disputed := empty & posed[one]:
                 raise InputError(
                     f"{parts[one][0]}: labels {min(disputed)[0].name}, in which {parts[other][0]} has "
                     "nobody. Name the one to read, or move the other away."
@@ -173,7 +191,7 @@ def _photos(file: _File, joints: int) -> tuple[dict[str, Person], dict[Path, Siz
     split = named_split(file.path.stem) or folder_split(file.path.parent) or "train"
     finder = _finder(file.path, split)
     photos: dict[str, Person] = {}
-    sizes: dict[Path, Size] = {}
+    declared: dict[Path, Size] = {}
     names: dict[Path, str] = {}
     for image in file.images:
         key, name = str(image["id"]), image["file_name"]
@@ -190,8 +208,8 @@ def _photos(file: _File, joints: int) -> tuple[dict[str, Person], dict[Path, Siz
         with expecting(f"{file.path}: image {key}", "given numbers as its `width` and `height`"):
             size = round(float(image.get("width") or 0)), round(float(image.get("height") or 0))
         if min(size) > 0:
-            sizes[photo] = size
-    return photos, sizes
+            declared[photo] = size
+    return photos, declared
 
 
 def _finder(path: Path, split: Split) -> Finder:
@@ -231,7 +249,7 @@ def _person(file: _File, entry: dict[str, Any], photos: dict[str, Person], skele
         set(unsure) <= set(range(len(skeleton))),
         f"{name} has `unknown_keypoints` {unsure}, but its keypoints are 0 to {len(skeleton) - 1}.",
     )
-    points = values.reshape(-1, 3)
+    points = without_placeholders(values.reshape(-1, 3))
     absent = (points[:, 2] == 0) & bool(entry.get("keypoints"))
     absent[unsure] = False
     if (own := tuple(_names(category))) and own != skeleton.joints:

@@ -24,7 +24,8 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}: not valid JSON at line {error.lineno}: {error.msg}.") from error
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise InputError(f"{path}: not valid JSON at line {error.lineno}: {cause}.") from error
 
 
 def read_yaml(path: Path, as_text: bool = False) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 from dscnn_tf.paths import natural_order
 
 _ROBOFLOW = re.compile(r"(_(jpe?g|png|bmp|webp))?\.rf\.\w+$", re.IGNORECASE)  # Ends each copy of a photo.
+_UPLOAD = re.compile("^[0-9a-f]{8}-(?=[^0-9])")  # Label Studio starts each name with a random number.
 _STILLS = re.compile(r"(im\d{4,5}|(COCO_[a-z]+\d{4}_)?\d{12})\.jpg")  # LSP's and COCO's are unrelated.
 
 Shot = list[Path]  # A photo, with the altered copies that Roboflow makes of it.
@@ -19,7 +20,7 @@ def sequences(photos: Iterable[Path]) -> list[list[Shot]]:
     """
     shots: dict[Path, Shot] = {}
     for photo in sorted(photos):
-        stem = _ROBOFLOW.sub("", photo.stem)
+        stem = _UPLOAD.sub("", _ROBOFLOW.sub("", photo.stem))
         shots.setdefault(photo.parent / (stem + photo.suffix), []).append(photo)
     groups: dict[tuple[Path, str], list[Path]] = {}
     for original in shots:

@@ -57,6 +57,13 @@ def require_pixels(
         )
 
 
+def without_placeholders(points: Array) -> Array:
+    """Points (L, 3) with the flag 0 for those that stand for none: (-1, -1), or (0, 0) with a confidence."""
+    places, flags = points[:, :2], points[:, 2]
+    empty = (places == -1).all(axis=1) | (~places.any(axis=1) & (flags < 1))
+    return np.column_stack([places, np.where(empty, 0, flags)])
+
+
 def _are_shares(values: Array) -> bool:
     return bool(np.abs(values).max() <= _LARGEST_SHARE and (values % 1).any())
 

@@ -23,6 +23,7 @@ from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import read_header, turned
+from dscnn_tf.labels.pixels import without_placeholders
 from dscnn_tf.labels.yolo_layout import sources
 from dscnn_tf.names import COCO_JOINTS, default_names, means_people
 from dscnn_tf.paths import fold
@@ -73,6 +74,11 @@ def read(path: Path, options: LabelOptions) -> Dataset:
             chosen = [row for row in rows if not wanted or row[0] in wanted]
             skipped["another category"] += len(rows) - len(chosen)
             used |= {int(row[0]) for row in chosen if len(row) > 5}
+            require(
+                not chosen or photo.exists(),
+                f"{photo}: no such photo, with any extension, for the labels in {labels}. Restore the photo, "
+                "or rename or delete that file.",
+            )
             people += _people(chosen, listed[-1], project)
         parts.append((source.path, people))
     people = merge(parts, skipped)
@@ -157,7 +163,7 @@ def _points(row: Array, project: _Project) -> tuple[Array, Array]:
     if points.shape[1] == 2:
         known = labelled(points) & (points >= 0).all(axis=1) & points.any(axis=1)
         points = np.column_stack([points, 2 * known])
-    return flagged_points(points)
+    return flagged_points(without_placeholders(points))
 
 
 def _people(rows: list[Array], photo: Person, project: _Project) -> list[Person]:
@@ -165,8 +171,9 @@ def _people(rows: list[Array], photo: Person, project: _Project) -> list[Person]
         return []
     header = read_header(photo.image)
     if header is None:
-        problem = "not a readable image" if photo.image.exists() else "no such photo, with any extension"
-        raise InputError(f"{photo.image}: {problem}. YOLO labels are shares of their photo's size.")
+        raise InputError(
+            f"{photo.image}: not a readable image. YOLO labels are shares of their photo's size."
+        )
     size, people = header.stored if project.stored else header.shown, []
     for row in rows:
         joints, occluded = _points(row, project)

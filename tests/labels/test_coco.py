@@ -40,6 +40,20 @@ def test_v0_is_unlabelled_whatever_its_coordinates_and_v1_stays_occluded(file):
     assert person.occluded.tolist() == [False, True, False]
 
 
+def test_placeholders_are_no_labels_whatever_their_flags(file):
+    (person,) = load(coco(file, [annotation(keypoints=[-1, -1, 2, 0, 0, 0.02, 30, 40, 0.6])])).people
+    np.testing.assert_array_equal(person.joints, [[np.nan] * 2, [np.nan] * 2, [30, 40]])
+
+
+def test_a_photo_may_be_listed_for_each_subject_but_not_twice_for_one(file):
+    def twice(shift):
+        moved = annotation(image_id=2, keypoints=np.add(POINTS, [shift, 0, 0] * 3).tolist())
+        return coco(file, [annotation(), moved], images=[{"id": n, "file_name": "a.jpg"} for n in (1, 2)])
+
+    assert len(load(twice(40)).people) == 2
+    assert "images 1 and 2 are both a.jpg" in refusal(twice(2))
+
+
 def test_crowds_and_people_without_keypoints_are_skipped_and_counted(file):
     others = [annotation(iscrowd=1), annotation(keypoints=[0] * 9), annotation(keypoints=[])]
     dataset = load(coco(file, [*others, annotation()]))

@@ -68,13 +68,14 @@ def stretches(names, chosen):
         "frame_{:06}.PNG",
         "clip_mp4-{}_jpg.rf.{:032x}.jpg",
         "walk/{}.jpg",
+        "{2:08x}-frame_{0:04}.jpg",
         "IMG_1234_{:06}.jpg",
         "im{:04}.png",
         "2024-05-01_{:03}_cam2.jpg",
     ],
 )
 def test_a_videos_validation_frames_are_one_stretch(form, seed):
-    names = [form.format(3 * number, 7**number % 2**128) for number in range(200)]
+    names = [form.format(3 * number, 7**number % 2**128, 7**number % 2**32) for number in range(200)]
     assert stretches(names, split(names, split_seed=seed)["validation"]) == [10]
 
 

@@ -33,6 +33,11 @@ def test_unlabelled_and_occluded_points(tmp_path):
     assert (flagged.absent.tolist(), plain.absent.tolist()) == ([True, False, False], [True, False, True])
 
 
+def test_a_point_that_ultralytics_zeroed_for_its_low_confidence_is_no_label(tmp_path):
+    (person,) = load(yolo(tmp_path, f"{BOX} 0.1 0.4 0.98 0 0 0.02 0.505 0.12 0.6")).people
+    np.testing.assert_allclose(person.joints, [JOINTS[0], [np.nan] * 2, JOINTS[2]])
+
+
 def test_names_and_mirror_pairs(tmp_path):
     skeleton = load(
         yolo(tmp_path, ROW, "kpt_shape: [3, 3]\nflip_idx: [2, 1, 0]\nkpt_names: {0: [a, b, c]}")
@@ -236,7 +241,7 @@ def test_a_repeated_row_counts_once(tmp_path):
 
 def test_a_missing_photo(tmp_path):
     (yolo(tmp_path, ROW) / "images/train/a.jpg").unlink()
-    assert "a.jpg: no such photo" in refusal(tmp_path)
+    assert all(part in refusal(tmp_path) for part in ("a.jpg: no such photo", "labels/train/a.txt"))
 
 
 @pytest.mark.parametrize("name", ["yolov8_pose", "yolov8_pose_two_values_per_point"])
