@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ import numpy as np
 from dscnn_tf.errors import require
 from dscnn_tf.evaluation.predictions import Instance, JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset
-from dscnn_tf.geometry import Array
+from dscnn_tf.geometry import Array, labelled
 from dscnn_tf.labels.deeplabcut_tables import read_table
 from dscnn_tf.labels.files import expecting, read_json, read_mat, read_text
+from dscnn_tf.labels.framing import CategorisedDataset
+from dscnn_tf.labels.pixels import are_shares
 from dscnn_tf.labels.sleap import open_project
 from dscnn_tf.labels.tables import Numbers, read_rows
 from dscnn_tf.names import is_human
@@ -31,6 +33,7 @@ class _Result:
     source: str
     joints: dict[str, list[float]]  # Each one's x, y and score, with NaN for what is not given.
     score: float = 1.0
+    category: str = ""
 
 
 def read_predictions(path: Path, subset: Subset, name: str) -> Predictions:
@@ -39,10 +42,21 @@ def read_predictions(path: Path, subset: Subset, name: str) -> Predictions:
         not journal.journal_beside(path).exists(),
         f"{path}: is unfinished, so photos would count as missed. Run the same `dscnn predict` to finish it.",
     )
-    suffix = path.suffix.lower()
-    if suffix in (".mat", ".npy"):
+    if path.suffix.lower() in (".mat", ".npy"):
         order = JointOrder(subset.skeleton.joints, subset, path)
-        return Predictions(name, order(_read_array(path, subset)[subset.rows]), order.scored)
+        predictions = Predictions(name, order(_read_array(path, subset)[subset.rows]), order.scored)
+    else:
+        predictions = _read_results(path, subset, name)
+    points = predictions.joints[labelled(predictions.joints)]
+    require(
+        not (len(points) and are_shares(points)),
+        f"{path}: its joints are shares of the photo, not pixels. Multiply them by its width and height.",
+    )
+    return predictions
+
+
+def _read_results(path: Path, subset: Subset, name: str) -> Predictions:
+    suffix = path.suffix.lower()
     readers: dict[str, Callable[[Path, Subset], Iterator[_Result]]] = {
         ".jsonl": _read_lines,
         ".csv": _read_table,
@@ -55,12 +69,24 @@ def read_predictions(path: Path, subset: Subset, name: str) -> Predictions:
     order = JointOrder(names or subset.skeleton.joints, subset, path)
     photos = subset.match({result.source for result in results}, path)
     instances: dict[Path, list[Instance]] = {}
-    for result in results:
-        if result.joints and result.source in photos:
-            instances.setdefault(photos[result.source], []).append(
-                order.instance(result.joints, result.score)
-            )
-    return Predictions.matched(name, subset, order.scored, instances)
+    poses, categories = [result for result in results if result.joints], _categories(results, subset, path)
+    for pose in poses:
+        if pose.source in photos and pose.category in categories:
+            instances.setdefault(photos[pose.source], []).append(order.instance(pose.joints, pose.score))
+    predictions = Predictions.matched(name, subset, order.scored, instances)
+    return replace(predictions, unused=len(poses) - sum(map(len, instances.values())))
+
+
+def _categories(results: list[_Result], subset: Subset, path: Path) -> set[str]:
+    """The categories to score: the file's only one, whatever its id, or else those of the labels."""
+    used = {result.category for result in results}
+    if len(used) < 2 or not isinstance(subset.dataset, CategorisedDataset) or not subset.dataset.category_ids:
+        return used
+    require(
+        shared := used & subset.dataset.category_ids,
+        f"{path}: has poses of {len(used)} categories, and none is a category of {subset.dataset.path}.",
+    )
+    return shared
 
 
 def _read_array(path: Path, subset: Subset) -> Array:
@@ -169,7 +195,8 @@ def _read_coco(path: Path, subset: Subset) -> Iterator[_Result]:
             )
             joints = zip(by_count[len(values) // 3], values.reshape(-1, 3).tolist(), strict=True)
             source = entry.get("file_name") or subset.photo_of_id(entry["image_id"], path)
-            yield _Result(str(source), dict(joints), float(entry.get("score", 1)))
+            category = str(entry.get("category_id", 1)).removesuffix(".0")
+            yield _Result(str(source), dict(joints), float(entry.get("score", 1)), category)
 
 
 def _keypoint(values: Any) -> list[float]:

@@ -35,6 +35,7 @@ class Predictions:
     scored: Array  # (L,) bool: the labels' joints that the model or the file has.
     scores: Array | None = None  # (N, L): of those joints, if it gives any.
     instances: Instances | None = None  # If it names photos.
+    unused: int = 0  # How many of a file's poses are of other photos or categories.
 
     @classmethod
     def matched(cls, name: str, subset: Subset, scored: Array, instances: Instances) -> "Predictions":

@@ -47,6 +47,11 @@ def write_report(folder: Path, evaluation: Evaluation) -> str:
     compared = [score(predictions, subset) for predictions in evaluation.compared]
     scores = own + compared
     caveats = [note for each in (own[0], *compared) for note in _caveats(each, subset)]
+    caveats += [
+        f"{each.name}: {each.unused:,} of its poses are of other photos or categories, and are not scored."
+        for each in (main, *evaluation.compared)
+        if each.unused
+    ]
     notes = [subset.describe(), *evaluation.notes, evaluation.protocol, *caveats]
     summary, details = summary_tables(scores), detail_tables(scores)
     metrics: dict[str, Any] = {

@@ -98,7 +98,10 @@ def read(source: Path, options: LabelOptions) -> Dataset:
         shown = {person.image for person in own}
         require_pixels(path, [person for person in people if person.image in shown], headers)
     empty = empty_photos(chain(*listed), people)
-    return CategorisedDataset(source, "coco", skeleton, "frame", people, +skipped, empty, categories=names)
+    ids = frozenset(key for file in files for key in file.categories)
+    return CategorisedDataset(
+        source, "coco", skeleton, "frame", people, +skipped, empty, categories=names, category_ids=ids
+    )
 
 
 def _require_distinct(path: Path, people: list[Person]) -> None:

@@ -16,6 +16,7 @@ class CategorisedDataset(Dataset):
     """Labels that say what their subjects are."""
 
     categories: tuple[str, ...] = ()
+    category_ids: frozenset[str] = frozenset()  # In COCO labels, whose results name a category by one.
 
 
 def choose_framing(dataset: Dataset) -> Framing:

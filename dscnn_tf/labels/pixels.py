@@ -19,7 +19,7 @@ def require_pixels(
 ) -> None:
     """Refuses shares or percentages of a photo, and keypoints of which the share `outside` miss theirs."""
     posed = [(person, points) for person in people if len(points := person.joints[labelled(person.joints)])]
-    shares = [(person, points) for person, points in posed if _are_shares(points)]
+    shares = [(person, points) for person, points in posed if are_shares(points)]
     for person, points in shares:
         x, y = points[0]
         require(
@@ -29,7 +29,7 @@ def require_pixels(
         )
     if boxed := [(person.box, points) for person, points in posed if person.box is not None]:
         require(
-            not all(_are_shares(box) for box, _ in boxed),
+            not all(are_shares(box) for box, _ in boxed),
             f"{source}: its boxes are shares of the photo, not pixels. Multiply them by its size.",
         )
         require(
@@ -64,7 +64,8 @@ def without_placeholders(points: Array) -> Array:
     return np.column_stack([places, np.where(empty, 0, flags)])
 
 
-def _are_shares(values: Array) -> bool:
+def are_shares(values: Array) -> bool:
+    """Whether coordinates are plainly shares of a photo's size."""
     return bool(np.abs(values).max() <= _LARGEST_SHARE and (values % 1).any())
 
 

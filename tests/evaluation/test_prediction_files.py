@@ -164,3 +164,22 @@ def test_an_image_id_means_a_photo_of_the_split_that_is_scored(tmp_path):
     assert list(found.instances) == [tmp_path / "export/valid/a.jpg"]
     with pytest.raises(InputError, match="two labelled photos have the id 1"):
         read(file, dataset)
+
+
+def test_results_of_other_categories_and_photos_are_left_out_and_counted(tmp_path, dataset):
+    def results(*keys):
+        entries = [{"image_id": n, "category_id": kind, "keypoints": [5, 6, 1] * 3} for n, kind in keys]
+        file = write(tmp_path / "p.json", json.dumps(entries))
+        return read_predictions(file, select(dataset, "all"), "other")
+
+    found = results((0, 1), (1, 2), (99, 1))
+    assert (list(found.instances), found.unused) == ([tmp_path / PHOTOS[0]], 2)
+    assert results((0, 0), (1, 0)).unused == 0
+    with pytest.raises(InputError, match="none is a category of"):
+        results((0, 2), (1, 3))
+
+
+def test_joints_that_are_shares_of_the_photo_are_refused(tmp_path, dataset):
+    np.save(tmp_path / "p.npy", POSES / 25)
+    with pytest.raises(InputError, match=r"p\.npy: its joints are shares of the photo"):
+        read(tmp_path / "p.npy", dataset)
