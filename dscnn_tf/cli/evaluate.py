@@ -48,8 +48,8 @@ def define(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues, rest: list[str]) -> None:
     from dscnn_tf.evaluation.evaluate import Model, check_output, evaluate_files, evaluate_model
+    from dscnn_tf.evaluation.unseen import load_as_trained, training_digests
     from dscnn_tf.labels.load import load_labels
-    from dscnn_tf.provenance import training_photos
     from dscnn_tf.spec import find_model
 
     data, output = required_path(values, "data"), required_path(values, "output")
@@ -66,9 +66,8 @@ def run(values: flags.FlagValues, rest: list[str]) -> None:
         (dataset,) = load_labels([data], labels)
         summary = evaluate_files(dataset, files, output, options)
     else:
-        predictor, digests = load_predictor(values), training_photos(find_model(values.model))
-        # A model with no list has seen every photo but those that release 0.3.0 drew, one by one.
-        (dataset,) = load_labels([data], labels, stretches=digests is not None)
+        predictor, digests = load_predictor(values), training_digests(find_model(values.model))
+        dataset = load_as_trained(data, labels, digests)
         model = Model(values.model or "shipped model", predictor, digests)
         summary = evaluate_model(dataset, model, output, options, files, detections)
     print(f"{summary}\n\nThe report is {output / 'report.html'}.")

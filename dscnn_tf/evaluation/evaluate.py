@@ -20,7 +20,7 @@ from dscnn_tf.evaluation.options import EvaluationOptions
 from dscnn_tf.evaluation.prediction_files import read_predictions
 from dscnn_tf.evaluation.predictions import JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset, default_split, select
-from dscnn_tf.evaluation.unseen import select_unseen
+from dscnn_tf.evaluation.unseen import Digests, select_unseen
 from dscnn_tf.labels.dataset import Dataset
 from dscnn_tf.prediction.predictor import Predictor
 
@@ -29,7 +29,7 @@ from dscnn_tf.prediction.predictor import Predictor
 class Model:
     name: str
     predictor: Predictor
-    training_photos: frozenset[str] | None  # Their digests, if the model lists them.
+    training_photos: Digests
 
 
 def check_output(output: Path, inputs: Sequence[Path], overwrite: bool) -> None:

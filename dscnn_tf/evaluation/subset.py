@@ -118,8 +118,8 @@ def select(
 def default_split(dataset: Dataset, cautious: bool = False) -> str:
     """The labels' test split, or else their own validation split, or else all of them.
 
-    `cautious` takes the seeded validation split in place of all. It is for a model that does not list its
-    training photos: whatever its joints are called, it may have been trained on these labels.
+    `cautious` takes the seeded validation split in place of all. It is for a model that does not list all
+    its training photos: whatever its joints are called, it may have been trained on these labels.
     """
     splits = {person.split for person in dataset.people}
     if "test" in splits:

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -309,6 +310,23 @@ def test_a_model_of_version_1_is_not_silently_scored_on_a_wider_holdout(run, ten
     metrics, printed = run(ten[0], "--holdout=last:5", "--patches=labels", trained=None)
     for text in (printed, " ".join(metrics["notes"]), (tmp_path / "out/report.html").read_text()):
         assert "WARNING" in text and "cannot be told" in text and "--holdout" in text
+
+
+def test_a_model_that_began_from_version_1_lists_only_some_of_its_photos(run, ten, tmp_path):
+    labels, photos = ten
+    model, flags = tmp_path / "model", ("--patches=labels", "--overwrite", "--validation=0.2")
+    model.mkdir()
+
+    def scored(trained, *more):
+        provenance.write_training_photos(model, [provenance.INCOMPLETE, *map(provenance.digest, trained)])
+        metrics, printed = run(labels, f"--model={model}", *flags, *more)
+        assert "cannot be told" in printed and "None of these" not in printed
+        return metrics["training_photos"], list(map(Path, scored_photos(tmp_path / "out")))
+
+    assert scored(photos[:8], "--holdout=last:5") == ({"left_out": 3, "scored": None}, photos[8:])
+    drawn = [person.image for person in load(labels, validation=0.2).people if person.split == "validation"]
+    assert scored(set(photos) - set(drawn))[1] == drawn
+    assert scored([photo(tmp_path / "other.jpg")])[1] == [photos[2], photos[8]]  # Its records drew singly.
 
 
 def test_the_labels_own_validation_split_comes_before_all_of_them(run, ten, tmp_path):
