@@ -25,7 +25,7 @@ class LabelOptions(Settings):
         "How a subject is found: by the person detector, or as the one subject of a frame.",
         of=("auto", "person", "frame"),
     )
-    category: str = setting("", "The one COCO category or YOLO class to read, by name. Default: all.")
+    category: str = setting("", "The one COCO category, YOLO class or SLEAP skeleton to read. Default: all.")
     orientation: str = setting(
         "auto",
         "Whether EXIF-rotated photos were labelled as a viewer shows them, or as their pixels are stored.",
