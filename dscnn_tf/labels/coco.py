@@ -113,8 +113,8 @@ def _require_distinct(path: Path, people: list[Person]) -> None:
                 apart = np.abs(person.joints - other.joints)[both].max()
                 require(
                     apart > _SAME_SUBJECT * sizes(bounds(person.joints)).max(),
-                    f"{path}: images {other.image_id} and {person.image_id} are both {person.image.name}, and "
-                    "label the same subject. Delete one of them.",
+                    f"{path}: images {other.image_id} and {person.image_id} are both {person.image.name}, "
+                    "and label the same subject. Delete one of them.",
                 )
         photos[person.image].append(person)
 
