@@ -160,7 +160,7 @@ def _visibility(predictions: Predictions, subset: Subset) -> Scores | None:
     parts = {name: joints for name, joints in anatomy.parts(subset.skeleton).items() if scored[joints].any()}
     return {
         **joint_visibility(reported, visible, absent),
-        "legs": leg_visibility(*of(np.ix_(large, legs))) if legs and scored[legs].all() else None,
+        "legs": leg_visibility(*of(np.ix_(large, np.array(legs)))) if legs and scored[legs].all() else None,
         "parts": {name: joint_visibility(*of(np.s_[:, joints])) for name, joints in parts.items()},
     }
 

@@ -37,7 +37,8 @@ class TrainingOverlap:
 
 
 def training_digests(model: Path) -> Digests:
-    return provenance.training_photos(model) or frozenset({provenance.INCOMPLETE})
+    listed = provenance.training_photos(model)
+    return frozenset({provenance.INCOMPLETE}) if listed is None else listed
 
 
 def load_as_trained(data: Path, options: LabelOptions, digests: Digests) -> Dataset:
