@@ -89,10 +89,11 @@ class Voting:
         )
         return Votes(places, xp.take_along_axis(each, best, axis=-1))
 
-    def sureness(self, votes: Votes, scores: Tensor) -> Tensor:
+    def sureness(self, logits: Tensor, scores: Tensor) -> Tensor:
         """How sure one pass is of its least sure joint: that it is where it was put, or else out of view."""
         if self.softmax == "windows":
-            scores = self.xp.minimum(scores + 1 - self.xp.sum(votes.likelihoods, axis=-1), 1.0)
+            in_view = self.xp.sum(likelihoods(logits, self.softmax, self.xp), axis=-1)
+            scores = self.xp.minimum(scores + 1 - in_view, 1.0)
         return self.xp.min(scores, axis=-1)
 
     def unflipped(self, votes: Votes, partners: Array) -> Votes:

@@ -71,9 +71,11 @@ def test_a_score_is_the_chance_of_the_winning_place():
 
 
 def test_a_joint_that_is_surely_out_of_view_needs_no_flip_test():
-    voting = Voting(GRID, "windows", 0.3)
-    for ballot, sureness in (votes((0.2, 0.5, 0.01)), 1), (votes((0.2, 0.5, 0.5), (0.8, 0.5, 0.4)), 0.6):
-        np.testing.assert_allclose(voting.sureness(ballot, voting.elect([ballot])[1]), sureness, atol=1e-6)
+    voting, logits = Voting(GRID, "windows", 0.3), np.zeros((len(GRID.windows()), 2), np.float32)
+    for odds, sureness in (-20, 1), (20, 0):  # Nowhere, and then surely somewhere but anywhere.
+        logits[:, 1] = odds
+        scores = voting.elect([voting.votes(logits, np.zeros((len(logits), 1, 2), np.float32))])[1]
+        np.testing.assert_allclose(voting.sureness(logits, scores), sureness, atol=0.03)
 
 
 @given(st.integers(0, 2**32 - 1), st.floats(-200, 200))

@@ -1,4 +1,4 @@
-"""What scoring reads from joint names: PCP's sticks, the parts of the PDJ curves, and OKS's tolerances."""
+"""What scoring reads from joint names: PCP's sticks, and the parts of the PDJ curves."""
 
 from dscnn_tf.metrics.pcp import Stick
 from dscnn_tf.names import canonical, find_joints, is_human

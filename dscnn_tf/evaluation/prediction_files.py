@@ -15,7 +15,6 @@ from dscnn_tf.evaluation.subset import Subset
 from dscnn_tf.geometry import Array, labelled
 from dscnn_tf.labels.deeplabcut_tables import read_table
 from dscnn_tf.labels.files import expecting, read_json, read_mat, read_text
-from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.pixels import are_shares
 from dscnn_tf.labels.sleap import open_project
 from dscnn_tf.labels.tables import Numbers, read_rows
@@ -80,7 +79,7 @@ def _read_results(path: Path, subset: Subset, name: str) -> Predictions:
 def _categories(results: list[_Result], subset: Subset, path: Path) -> set[str]:
     """The categories to score: the file's only one, whatever its id, or else those of the labels."""
     used = {result.category for result in results}
-    if len(used) < 2 or not isinstance(subset.dataset, CategorisedDataset) or not subset.dataset.category_ids:
+    if len(used) < 2 or not subset.dataset.category_ids:
         return used
     require(
         shared := used & subset.dataset.category_ids,

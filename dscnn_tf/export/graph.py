@@ -113,7 +113,7 @@ def _flip_tested(run: Run, spec: ModelSpec, scored: Tensors) -> tuple[tf.Tensor,
     first, second = ({name: tf.split(value, 2)[half] for name, value in scored.items()} for half in (0, 1))
     joints, scores = run.fuse(**first)
     votes = [voting.votes(**first), voting.unflipped(voting.votes(**second), spec.skeleton.mirrored())]
-    unsure = (voting.sureness(votes[0], scores) <= spec.second_look)[:, None]
+    unsure = (voting.sureness(first["logits"], scores) <= spec.second_look)[:, None]
     elected, elected_scores = voting.elect(votes)
     return tf.where(unsure[..., None], elected, joints), tf.where(unsure, elected_scores, scores)
 

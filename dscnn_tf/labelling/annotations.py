@@ -93,15 +93,21 @@ def filled(
 
 
 def write_labels(
-    path: Path, skeleton: Skeleton, images: Iterable[Entry], annotations: Iterable[Entry], description: str
+    path: Path,
+    skeleton: Skeleton,
+    images: Iterable[Entry],
+    annotations: Iterable[Entry],
+    description: str,
+    framing: str,
 ) -> None:
     """Writes a COCO file, whole or not at all, one entry at a time.
 
     Each image has an `id`, and each annotation an `image_id`. Annotations are numbered here.
     """
+    # The name decides how the labels are framed when they are read, and "subject" leaves that to the joints.
     category = {
         "id": 1,
-        "name": "person" if is_human(skeleton.joints) else "subject",
+        "name": "person" if framing == "person" else "animal" if is_human(skeleton.joints) else "subject",
         "supercategory": "",
         "keypoints": skeleton.joints,
         "skeleton": [[first + 1, second + 1] for first, second in skeleton.limbs],

@@ -59,7 +59,9 @@ class Labeller:
             photo_root(self.output).mkdir(parents=True, exist_ok=True)  # Datumaro insists on it.
             ledger = Ledger(self.output.parent)
             ledger.require_ours(self.output.name)  # Someone may have corrected it during the run.
-            write_labels(self.output, self.predictor.skeleton, images, found, description)
+            write_labels(
+                self.output, self.predictor.skeleton, images, found, description, self.predictor.framing
+            )
             ledger.add(self.output.name, self.output)
         return len(counts), sum(counts)
 

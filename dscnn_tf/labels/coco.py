@@ -23,7 +23,6 @@ from dscnn_tf.labels.dataset import (
     nobody,
 )
 from dscnn_tf.labels.files import expecting, read_json
-from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import Size, as_shown, read_headers
@@ -99,7 +98,7 @@ def read(source: Path, options: LabelOptions) -> Dataset:
         require_pixels(path, [person for person in people if person.image in shown], headers)
     empty = empty_photos(chain(*listed), people)
     ids = frozenset(key for file in files for key in file.categories)
-    return CategorisedDataset(
+    return Dataset(
         source, "coco", skeleton, "frame", people, +skipped, empty, categories=names, category_ids=ids
     )
 

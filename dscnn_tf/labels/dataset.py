@@ -43,6 +43,8 @@ class Dataset:
     # nobody stands here as a subject with neither joints nor a box.
     ignored: list[Person] = field(default_factory=list)
     seeded_validation: bool = False  # Whether the validation split was drawn, as the labels have none.
+    categories: tuple[str, ...] = ()  # What the labels call their subjects, if they say.
+    category_ids: frozenset[str] = frozenset()  # In COCO labels, whose results name a category by one.
 
     def sifted(self) -> "Dataset":
         """With crowds and subjects that have no labelled joint counted, and moved to `ignored`."""

@@ -9,7 +9,6 @@ from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array, centres, sizes, squares
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import read_mat
-from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.paths import Finder
 from dscnn_tf.skeleton import skeleton_from_names
 
@@ -51,7 +50,7 @@ def read(path: Path) -> Dataset:
                 patch=_crop(example["torsobox"].ravel().astype(np.float64)),
             )
         )
-    return CategorisedDataset(path.parent, "flic", FLIC, "person", people, skipped, categories=("person",))
+    return Dataset(path.parent, "flic", FLIC, "person", people, skipped, categories=("person",))
 
 
 def _crop(torso: Array) -> Array:

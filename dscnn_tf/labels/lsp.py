@@ -7,7 +7,6 @@ import numpy as np
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.labels.files import read_mat
-from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.paths import Finder
 from dscnn_tf.skeleton import LSP
 
@@ -29,7 +28,7 @@ def read(path: Path) -> Dataset:
             )
             for number, rows in enumerate(table.transpose(2, 1, 0), 1)
         ]
-        return CategorisedDataset(path.parent, "lsp", LSP, "person", people, categories=("person",))
+        return Dataset(path.parent, "lsp", LSP, "person", people, categories=("person",))
     if table.shape[:-1] == (14, 3):
         people = [
             Person(
@@ -39,7 +38,7 @@ def read(path: Path) -> Dataset:
             )
             for number, rows in enumerate(table.transpose(2, 0, 1), 1)
         ]
-        return CategorisedDataset(path.parent, "lspet", LSP, "person", people, categories=("person",))
+        return Dataset(path.parent, "lspet", LSP, "person", people, categories=("person",))
     raise InputError(
         f"{path}: `joints` has shape {table.shape}, not 3 x 14 x N (LSP) or 14 x 3 x N (extended)."
     )

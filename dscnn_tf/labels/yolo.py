@@ -19,7 +19,6 @@ from dscnn_tf.labels.dataset import (
     nobody,
 )
 from dscnn_tf.labels.files import expecting, read_text, read_yaml
-from dscnn_tf.labels.framing import CategorisedDataset
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.labels.orientation import read_header, turned
@@ -89,7 +88,7 @@ def read(path: Path, options: LabelOptions) -> Dataset:
     with expecting(path, "a YOLO-pose description"):
         skeleton = _skeleton(config, project, used, bool(means_people(categories)))
     empty = empty_photos(listed, people)
-    return CategorisedDataset(path, "yolo", skeleton, "frame", people, +skipped, empty, categories=categories)
+    return Dataset(path, "yolo", skeleton, "frame", people, +skipped, empty, categories=categories)
 
 
 def _skeleton(config: dict[str, Any], project: _Project, used: set[int], people: bool) -> Skeleton:

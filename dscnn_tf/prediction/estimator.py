@@ -75,26 +75,26 @@ class Estimator:
         return estimates
 
     def _estimate(self, crops: Array, patches: Array) -> list[Estimate]:
-        passes = [[one] for one in self._run(crops)]
-        if unsure := [n for n, (one,) in enumerate(passes) if self._wants_flip_test(one)]:
-            mirrored = np.stack([crops[n][:, ::-1] for n in unsure])
-            for n, one in zip(unsure, self._run(mirrored), strict=True):
+        found, threshold = self._runtime(crops), self.spec.second_look
+        passes = [[one] for one in self._each(found)]
+        if (
+            threshold
+            and (unsure := self._voting.sureness(found["logits"], found["scores"]) <= threshold).any()
+        ):
+            columns = np.arange(crops.shape[2])[::-1]  # Taking them is quicker than copying a reversed view.
+            mirrored = self._each(self._runtime(np.take(crops[unsure], columns, axis=2)))
+            for n, one in zip(np.flatnonzero(unsure), mirrored, strict=True):
                 passes[n].append(self._unflipped(one))
         return [_in_image(self._fused(own), patch) for own, patch in zip(passes, patches, strict=True)]
 
-    def _run(self, crops: Array) -> list[Estimate]:
-        """One pass over each crop, in shares of it."""
-        found = self._runtime(crops)
+    def _each(self, found: dict[str, Array]) -> list[Estimate]:
+        """A runtime's result for each crop, in shares of it."""
         return [
             Estimate(joints, scores, functools.partial(self._voting.votes, logits, offsets))
             for joints, scores, logits, offsets in zip(
                 *(found[name] for name in ("joints", "scores", "logits", "offsets")), strict=True
             )
         ]
-
-    def _wants_flip_test(self, one: Estimate) -> bool:
-        threshold = self.spec.second_look
-        return threshold > 0 and self._voting.sureness(one.votes, one.scores) <= threshold
 
     def _unflipped(self, one: Estimate) -> Estimate:
         joints = one.joints[self._partners] * np.float32([-1, 1]) + np.float32([1, 0])

@@ -11,8 +11,9 @@ import pytest
 from dscnn_tf import Pose
 from dscnn_tf.errors import InputError
 from dscnn_tf.labelling import doubt
-from dscnn_tf.labelling.annotations import annotation, filled
+from dscnn_tf.labelling.annotations import annotation, filled, write_labels
 from dscnn_tf.media.images import read_image
+from dscnn_tf.skeleton import COCO
 from tests.full_disk import room
 from tests.prediction.commands import BOX, Stopping, load, photos, save, walk
 from tests.prediction.fakes import RED, SKELETON, Detector, Model, film, scene
@@ -188,3 +189,15 @@ def test_a_users_frame_is_never_replaced(label):
     before = Path(mine).read_bytes()
     assert label("a.mp4", "--output=a.json", "--overwrite")[0] == 2
     assert Path(mine).read_bytes() == before
+
+
+@pytest.mark.parametrize("framing", ["person", "frame"])
+def test_labels_with_a_persons_joints_keep_their_models_framing(tmp_path, framing):
+    from dscnn_tf.labels.load import load_labels
+
+    photos(tmp_path / "a.png")
+    image = {"id": 1, "file_name": "a.png"}
+    write_labels(
+        tmp_path / "a.json", COCO, [image], [{"image_id": 1, "keypoints": [9, 9, 2] * 17}], "", framing
+    )
+    assert load_labels([tmp_path / "a.json"])[0].framing == framing
