@@ -124,3 +124,8 @@ def nms(similarity: Array, scores: Array, threshold: float) -> list[int]:
         if not (similarity[index, kept] > threshold).any():
             kept.append(int(index))
     return kept
+
+
+def flipped(shares: Array) -> Array:
+    """Points (..., 2), in shares of a picture's width and height, as they lie in its mirror image."""
+    return shares * np.array([-1, 1], np.float32) + np.array([1, 0], np.float32)

@@ -98,7 +98,7 @@ class Voting:
 
     def unflipped(self, votes: Votes, partners: Array) -> Votes:
         """The votes of a mirrored crop, in the crop itself. `partners` (L,) are the joints' mirror images."""
-        places = self.xp.take(votes.places, partners, axis=-3) * np.float32([-1, 1]) + np.float32([1, 0])
+        places = geometry.flipped(self.xp.take(votes.places, partners, axis=-3))
         return Votes(places, self.xp.take(votes.likelihoods, partners, axis=-2))
 
     def pooled(self, passes: Sequence[Votes]) -> Votes:

@@ -124,7 +124,7 @@ def _placed(joints: tf.Tensor, scores: tf.Tensor, patches: tf.Tensor) -> Tensors
 
 def _fitted(boxes: tf.Tensor, aspect: float) -> tf.Tensor:
     """`geometry.fitted` in TensorFlow. No patch is empty."""
-    shape = np.float32([aspect, 1])
+    shape = np.array([aspect, 1], np.float32)
     half = tf.maximum(tf.reduce_max(sizes(boxes) / shape, axis=-1, keepdims=True), 1e-3) * shape / 2
     return tf.concat([centres(boxes) - half, centres(boxes) + half], axis=-1)
 
@@ -134,7 +134,7 @@ def _crop(image: tf.Tensor, patch: tf.Tensor, size: Size) -> tf.Tensor:
     corner, far, step = (
         patch[1::-1],
         patch[:1:-1],
-        (sizes(patch) / np.float32(size))[::-1],
+        (sizes(patch) / np.array(size, np.float32))[::-1],
     )  # Rows first, from here on.
     limit = tf.cast(tf.shape(image)[:2], tf.float32)
     low = tf.clip_by_value(tf.floor(corner - step - 1), 0, limit - 1)

@@ -26,9 +26,9 @@ def leg_visibility(reported: Array, visible: Array, absent: Array) -> dict[str, 
 
     All are (N, 4) bool, for the knees and ankles.
     """
-    legless = absent.all(axis=1)
+    legless = np.asarray(absent.all(axis=1))
     return {
-        "invented": percent_reported(reported.any(axis=1), legless),
+        "invented": percent_reported(np.asarray(reported.any(axis=1)), legless),
         "visible_reported": percent_reported(reported, visible),
         "subjects_without_legs": int(legless.sum()),
         "visible_joints": int(visible.sum()),

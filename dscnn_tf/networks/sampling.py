@@ -59,7 +59,10 @@ class SampleGrid(layers.Layer):
         by_row = ops.transpose(features, (0, 1, 3, 2))
         for columns, rows in zip(self.grid.spans(0), self.grid.spans(1), strict=True):
             across, down = (
-                ops.cast(sample_weights(*spans.T, n, cells, np).reshape(-1, cells).T, self.compute_dtype)
+                ops.cast(
+                    sample_weights(spans[:, 0], spans[:, 1], n, cells, np).reshape(-1, cells).T,
+                    self.compute_dtype,
+                )
                 for spans, cells in ((columns, width), (rows, height))
             )
             x = ops.matmul(ops.transpose(ops.matmul(by_row, across), (0, 3, 2, 1)), down)

@@ -97,7 +97,7 @@ class Estimator:
         ]
 
     def _unflipped(self, one: Estimate) -> Estimate:
-        joints = one.joints[self._partners] * np.float32([-1, 1]) + np.float32([1, 0])
+        joints = geometry.flipped(one.joints[self._partners])
         return Estimate(
             joints, one.scores[self._partners], lambda: self._voting.unflipped(one.votes, self._partners)
         )

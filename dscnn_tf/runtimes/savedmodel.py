@@ -23,7 +23,7 @@ class Runtime:
         else:
             people = list(map(self._in_chunks, crops))
             scored = {name: np.concatenate([one[name] for one in people]) for name in people[0]}
-        fused = stages["fuse"](**scored, boxes=np.tile(np.float32([0, 0, *self._extent]), (len(crops), 1)))
+        fused = stages["fuse"](**scored, boxes=np.tile(np.pad(self._extent, (2, 0)), (len(crops), 1)))
         found = {name: np.asarray(value) for name, value in (scored | fused).items()}
         return found | {"joints": found["joints"] / self._extent}
 

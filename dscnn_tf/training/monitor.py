@@ -60,8 +60,9 @@ class Monitor(keras.callbacks.Callback):
     def _update_average(self) -> None:
         """Early in a run it looks back a quarter of the way at most, since the first weights are poor."""
         share = min(1.0, _AVERAGED_EVERY / min(self.run.recipe.training.average, self.step / 4))
-        for name, value in get_weights(self.model).items():
-            self.average[name] = (1 - share) * self.average.get(name, value) + share * value
+        weights = get_weights(self.model)
+        earlier = self.average or weights
+        self.average = {name: (1 - share) * earlier[name] + share * value for name, value in weights.items()}
 
     def _save(self, checkpoint: Checkpoint) -> None:
         if self.folder:

@@ -1,5 +1,6 @@
 """What training minimises, and the optimiser that does so."""
 
+from collections.abc import Callable
 from functools import partial
 
 import keras
@@ -75,6 +76,7 @@ def compile_network(network: keras.Model, recipe: Recipe, grid: Grid) -> None:
         optimizer = keras.optimizers.SGD(**options, momentum=0.9)
     optimizer.exclude_from_weight_decay([v for v in network.trainable_weights if v.name != "kernel"])
     penalty = PENALTIES[settings.localisation]
+    losses: dict[str, Callable[[Tensor, Tensor], Tensor]]
     if recipe.network.softmax == "windows":
         losses = {"logits": partial(window_loss, grid), "offsets": partial(nearby_loss, grid, penalty)}
     else:
