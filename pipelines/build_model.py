@@ -17,7 +17,6 @@ RUN = flags.DEFINE_string("run", "runs/people", "The training run's folder.")
 OUTPUT = flags.DEFINE_string(
     "output", "out/models", "Where `savedmodel` and `int8` go, replacing earlier ones."
 )
-_SECOND_LOOK = 0.5
 
 
 def main(argv: list[str]) -> None:
@@ -33,7 +32,7 @@ def main(argv: list[str]) -> None:
     recipe = (f"--flagfile={RECIPES / 'default.flags'}", *argv[1:])
     print(dscnn("train", f"--records={RECORDS.value}", f"--output={RUN.value}", *recipe).output, end="")
     for name, form in (("savedmodel", "savedmodel"), ("int8", "litert")):
-        settings = (f"--format={form}", f"--second_look={_SECOND_LOOK}", "--overwrite")
+        settings = (f"--format={form}", "--overwrite")
         print(
             dscnn("export", f"--run={RUN.value}", f"--output={Path(OUTPUT.value, name)}", *settings).output,
             end="",

@@ -11,7 +11,7 @@ from dscnn_tf.cli.main import run
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.media.images import read_image
 from dscnn_tf.media.video import VideoWriter
-from dscnn_tf.skeleton import LSP
+from dscnn_tf.skeleton import BODY, LSP
 from dscnn_tf.spec import find_model
 from tests.media.stills import saved
 from tests.photos import ASTRONAUT, CAMERAMAN
@@ -46,6 +46,31 @@ def test_most_of_the_arms_joints_are_found(predictor):
     assert np.median(arms) < NEAR, errors
 
 
+def test_a_portrait_gets_a_face_and_no_legs(predictor):
+    (pose,) = predictor(ASTRONAUT.image[:330], detections=[(60, 15, 350, 330)])
+    errors = ASTRONAUT.errors(predictor.skeleton.joints, pose.joints)
+    assert max(errors[name] for name in ("nose", "left_eye", "right_eye")) < 10
+    seen = {name.partition("_")[2] for name in np.array(predictor.skeleton.joints)[pose.visible]}
+    assert "shoulder" in seen
+    assert not seen & {"hip", "knee", "ankle"}
+
+
+def test_the_joints_are_cocos_and_then_lsps_two(predictor):
+    assert predictor.skeleton == BODY
+    assert Predictor(predictor.model, joints="lsp").skeleton == LSP
+
+
+def test_the_savedmodels_own_graph_gives_the_estimators_pose():
+    import tensorflow as tf
+
+    model, box = tf.saved_model.load(str(find_model("savedmodel"))), [[-60.0, 20, 400, 560]]
+    found = model.signatures["serving_default"](image=tf.constant(CAMERAMAN.image), boxes=tf.constant(box))
+    (pose,) = Predictor("savedmodel")(CAMERAMAN.image, box)
+    assert np.median(np.linalg.norm(found["joints"][0] - pose.joints, axis=-1)) < 0.5
+    nobody = model.signatures["serving_default"](image=tf.zeros((9, 9, 3), tf.uint8), boxes=tf.zeros((0, 4)))
+    assert nobody["joints"].shape == (0, len(BODY), 2)
+
+
 def test_the_command_finds_the_person_in_a_heic_photo_and_in_each_frame_of_a_video(tmp_path):
     image = CAMERAMAN.image
     (tmp_path / "in").mkdir()
@@ -66,17 +91,8 @@ def test_the_command_finds_the_person_in_a_heic_photo_and_in_each_frame_of_a_vid
 
 def test_a_blank_photo_gives_finite_joints_that_are_not_drawn(predictor):
     (pose,) = predictor(np.full((200, 120, 3), 200, np.uint8))
-    assert set(LSP.joints) <= set(predictor.skeleton.joints)
     assert np.isfinite(pose.joints).all()
     assert pose.scores.max() < VISIBLE
-
-
-def test_the_savedmodel_takes_a_photo_with_nobody():
-    import tensorflow as tf
-
-    model = tf.saved_model.load(str(find_model("savedmodel")))
-    found = model.signatures["serving_default"](image=tf.zeros((9, 9, 3), tf.uint8), boxes=tf.zeros((0, 4)))
-    assert found["joints"].shape == (0, len(Predictor.load("int8", detector="none").skeleton), 2)
 
 
 def test_a_photo_gives_the_same_pose_in_any_form(predictor, tmp_path):
@@ -103,6 +119,7 @@ def test_int8_and_the_savedmodel_are_accurate_on_lsp(data, tmp_path):
     for model in ("int8", "savedmodel"):
         flags = (f"--data={data / 'lsp'}", f"--model={model}", "--limit=150")
         figures = evaluate(tmp_path / model, *flags)
+        print(figures["pck"], figures["pcp"], figures["pck_limb_joints"])
         assert figures["pck"] >= 83
         assert figures["pcp"] >= 80
         assert figures["pck_limb_joints"] >= 81
@@ -110,9 +127,13 @@ def test_int8_and_the_savedmodel_are_accurate_on_lsp(data, tmp_path):
     assert abs(pck[0] - pck[1]) <= 1.5
 
 
-def test_most_limb_joints_are_found_in_everyday_photos(data, tmp_path):
-    flags = (f"--data={data / 'coco_val'}", "--model=int8", "--patches=labels", "--limit=60")
-    assert evaluate(tmp_path, *flags)["pck_everyday"] >= 55
+def test_everyday_photos_get_their_joints_and_no_invented_legs(data, tmp_path):
+    figures = evaluate(tmp_path, f"--data={data / 'coco_val'}", "--patches=labels", "--limit=60")
+    print(figures["pck_everyday"], figures["oks_ap"], figures["visibility"]["legs"])
+    assert figures["pck_everyday"] >= 70
+    assert figures["oks_ap"] >= 35
+    assert figures["visibility"]["legs"]["invented"] <= 15
+    assert figures["visibility"]["legs"]["visible_reported"] >= 85
 
 
 def test_legs_that_are_cut_off_score_low(predictor, data):
