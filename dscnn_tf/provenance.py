@@ -3,11 +3,11 @@
 A photo is known by a digest of its file, which outlasts a move or a new name and gives neither away.
 """
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from dscnn_tf.artifacts import replacing
+from dscnn_tf.ownership import checksum
 
 FILE = "training_photos.txt"
 INCOMPLETE = "incomplete"  # Stands among the digests if training began from weights that had no list.
@@ -15,8 +15,7 @@ _DIGITS = 16
 
 
 def digest(photo: Path) -> str:
-    with photo.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
+    return checksum(photo)[:_DIGITS]
 
 
 def training_photos(folder: Path) -> frozenset[str] | None:

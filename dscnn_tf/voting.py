@@ -54,9 +54,8 @@ class Voting:
     """Places are in shares of the crop's width and height."""
 
     grid: Grid
-    softmax: (
-        str  # What competes in it: the "windows" for each joint, or the "joints" for each window (Eq. 6).
-    )
+    # What competes in the softmax: the "windows" for each joint, or the "joints" for each window (Eq. 6).
+    softmax: str
     reference: float  # The usual d(J), as a share of the crop's height.
     xp: ModuleType = np
 

@@ -19,10 +19,8 @@ from dscnn_tf.training.runs import RUN, Checkpoint, Run
 
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 40, 600, 8000
 _CROP = ("crop_size", "crop_width")
-_FREE = {
-    "fast": ("dropout", "softmax", "part_zoom", *_CROP),
-    "paper": ("dropout",),
-}  # May differ from the start's.
+# The network settings that may differ from the start's.
+_FREE = {"fast": ("dropout", "softmax", "part_zoom", *_CROP), "paper": ("dropout",)}
 
 
 def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
@@ -37,7 +35,8 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
         start == "imagenet" or not recipe.training.imagenet, f"--imagenet: has no use with --start={start}."
     )
     if start not in ("imagenet", "random"):
-        earlier = _source(start).recipe
+        source = _source(start)
+        earlier = source.recipe
         for name in _conflicts(chosen, earlier):
             raise InputError(
                 f"--{name}={chosen[name]}: {start} has {earlier.flat()[name]}. Pass --start=imagenet."
@@ -45,7 +44,7 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
         inherited = dataclasses.asdict(earlier.network)
         inherited["softmax"] = implied_softmax(chosen) or inherited["softmax"]
         # A crop that suits standing people suits no mouse, and --crop_size alone asks for a square.
-        if _source(start).subject.framing != manifest.subject.framing or "crop_size" in chosen:
+        if source.subject.framing != manifest.subject.framing or "crop_size" in chosen:
             inherited = {name: value for name, value in inherited.items() if name not in _CROP}
         recipe = Recipe.of(**(inherited | chosen))
     suited = _PASSES * manifest.count("train") // recipe.training.batch_size
