@@ -7,7 +7,7 @@ import sys
 
 from absl import flags
 
-from dscnn_tf import __version__
+from dscnn_tf import __version__, extras
 from dscnn_tf.errors import InputError, require, writing
 
 COMMANDS = {
@@ -20,11 +20,9 @@ COMMANDS = {
     "train": "Train a network on records, or resume training",
     "export": "Write a trained network as a SavedModel, a LiteRT model or an ONNX model",
 }
-_EXTRAS = {  # The extra that installs each package that the base install lacks.
-    **dict.fromkeys(("tensorflow", "keras", "apache_beam", "tensorboard", "cv2", "matplotlib"), "train"),
-    **dict.fromkeys(("fastapi", "starlette", "uvicorn", "python_multipart"), "serve"),
-    **dict.fromkeys(("onnx", "onnxruntime", "tf2onnx"), "onnx"),
-    "sleap_io": "sleap",
+_NEEDS = {  # The extra without which a command cannot run.
+    "serve": "serve",
+    **dict.fromkeys(("evaluate", "preprocess", "inspect", "train", "export"), "train"),
 }
 
 
@@ -43,9 +41,9 @@ def run(argv: list[str]) -> int:
     except (InputError, flags.Error) as error:
         return _fail(str(error), 2)
     except ModuleNotFoundError as error:
-        if not (extra := _EXTRAS.get(package := str(error.name).partition(".")[0])):
+        if not (advice := extras.advice(str(error.name))):
             raise
-        return _fail(f'this needs {package}, which comes with `pip install ".[{extra}]"` in a clone.', 2)
+        return _fail(advice, 2)
     except BrokenPipeError:
         _drop_output()
         return 141
@@ -71,7 +69,8 @@ def _drop_output() -> None:
 
 def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] in ("-h", "--help", "help"):
-        lines = "\n".join(f"  {name:<11} {about}" for name, about in COMMANDS.items())
+        notes = {name: f" (needs the `{extra}` extra)" for name, extra in _NEEDS.items()}
+        lines = "\n".join(f"  {name:<11} {about}{notes.get(name, '')}" for name, about in COMMANDS.items())
         print(f"Usage: dscnn COMMAND [flags]\n\n{lines}\n\n`dscnn COMMAND --help` lists a command's flags.")
         return 0 if argv else 2
     if argv[0] == "--version":
@@ -82,6 +81,8 @@ def _dispatch(argv: list[str]) -> int:
 
 def _run_command(name: str, arguments: list[str]) -> int:
     require(name in COMMANDS, f"no command `{name}`. There are: {', '.join(COMMANDS)}.")
+    if name in _NEEDS:
+        extras.require_extra(_NEEDS[name], f"`dscnn {name}`")
     command = importlib.import_module(f"dscnn_tf.cli.{name}")
     values = flags.FlagValues()
     command.define(values)
