@@ -1,5 +1,6 @@
 """Pairing a frame's detections with the tracks, by distance and colours."""
 
+import lap
 import numpy as np
 
 from dscnn_tf.geometry import Array, Image
@@ -20,10 +21,6 @@ def match(
     mismatches = np.array([[track.mismatch(box, look, time) for track in tracks] for box, look in looks])
     limit = _NO_MATCH if gated else np.inf
     costs = np.minimum(mismatches @ [1, _COLOUR_WEIGHT], limit)
-    if 1 in costs.shape:
-        pairs = [divmod(int(costs.argmin()), len(tracks))]
-    else:
-        from scipy.optimize import linear_sum_assignment  # Slow to import, and one person never needs it.
-
-        pairs = list(zip(*linear_sum_assignment(costs), strict=True))
-    return [(int(row), tracks[column]) for row, column in pairs if costs[row, column] < limit]
+    _, columns, _ = lap.lapjv(costs, extend_cost=True)
+    pairs = [(row, column) for row, column in enumerate(columns) if column >= 0]
+    return [(row, tracks[column]) for row, column in pairs if costs[row, column] < limit]
