@@ -6,6 +6,8 @@ import PIL.Image
 from dscnn_tf.geometry import PADDING, Array, Image, Size, sizes
 
 _REDUCING_GAP = 2.0  # A far larger patch is first reduced by whole blocks of pixels, which is much quicker.
+_BLOCK_ROWS = range(3, 257)  # NumPy reduces by so many rows quicker than Pillow, and their sum fits 16 bits.
+_STRIP_BYTES = 2**18  # The sums of so many samples stay in the cache.
 
 
 def cut_out(image: Image, box: Array) -> tuple[Image, Array]:
@@ -26,11 +28,28 @@ def crop(image: Image, patch: Array, size: Size) -> Image:
     if (last > first).all():
         box = np.clip(np.concatenate([corner + first * step, corner + last * step]), 0, np.tile(limit, 2))
         region, low = cut_out(image, box + (step.max() + 1) * np.array([-1, -1, 1, 1]))
+        box -= np.tile(low, 2)
+        if (rows := min(int(step[1] / _REDUCING_GAP), _BLOCK_ROWS[-1])) in _BLOCK_ROWS:
+            region, box = _reduce_rows(region, rows), box / (1, rows, 1, rows)
         scaled = PIL.Image.fromarray(region).resize(
-            (last - first).tolist(),
-            PIL.Image.Resampling.BILINEAR,
-            tuple((box - np.tile(low, 2)).tolist()),
-            _REDUCING_GAP,
+            (last - first).tolist(), PIL.Image.Resampling.BILINEAR, tuple(box.tolist()), _REDUCING_GAP
         )
         canvas.paste(scaled, tuple(first.tolist()))
     return np.asarray(canvas)
+
+
+def _reduce_rows(image: Image, rows: int) -> Image:
+    """The mean of each block of rows, the last of which may be short.
+
+    It reads the pixels where they are, whereas Pillow would first copy them all into a layout of its own.
+    """
+    whole, rest = divmod(len(image), rows)
+    reduced = np.empty((whole + bool(rest), *image.shape[1:]), np.uint8)
+    blocks = image[: whole * rows].reshape(whole, rows, *image.shape[1:])
+    strip = max(_STRIP_BYTES // image[0].size, 1)
+    for top in range(0, whole, strip):
+        sums = blocks[top : top + strip].sum(axis=1, dtype=np.uint16, initial=rows // 2)
+        reduced[top : top + len(sums)] = sums // rows
+    if rest:
+        reduced[-1] = image[-rest:].mean(axis=0).round()
+    return reduced

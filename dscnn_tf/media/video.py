@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -32,6 +33,7 @@ _FORMATS = (
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _USUAL_RATE = Fraction(25)  # Frames a second, for a video that states none.
 _THREADS = 4  # The most that decode. Each holds frames of its own.
+_AHEAD = 2  # Frames that are made ready while the caller works on an earlier one.
 _TICK = Fraction(1, 90_000)  # The unit of time in a written video.
 
 
@@ -50,7 +52,8 @@ class Frame:
 class Video:
     """An open video file, whose frames can be read once."""
 
-    def __init__(self, path: Path, container: av.container.InputContainer) -> None:
+    def __init__(self, path: Path, container: av.container.InputContainer, reader: Executor) -> None:
+        self._reader = reader  # One thread, so that its tasks run in order.
         self._path, self._container, self._stream = path, container, _main_track(path, container)
         self._codec = self._stream.codec_context
         require(self._codec, f"{path}: its video codec is unknown. Convert it to H.264.")
@@ -72,6 +75,15 @@ class Video:
 
     def frames(self, start: int = 0) -> Iterator[Frame]:
         """Each frame from number `start` on. After a broken video's last, a `DamagedVideo`."""
+        frames = self._frames(start)
+        frame = next(frames, None)  # Reaching the first can take long, and Ctrl-C stops only this thread.
+        coming = collections.deque(self._reader.submit(next, frames, None) for _ in range(_AHEAD - 1))
+        while frame is not None:
+            coming.append(self._reader.submit(next, frames, None))
+            yield frame
+            frame = coming.popleft().result()
+
+    def _frames(self, start: int) -> Iterator[Frame]:
         count, time = 0, 0.0
         try:
             for picture in self._pictures():
@@ -127,8 +139,8 @@ class Video:
 @contextlib.contextmanager
 def open_video(path: Path) -> Iterator[Video]:
     """Opens a video file, and never another file that it names."""
-    with _open(path) as container:
-        yield Video(path, container)
+    with _open(path) as container, ThreadPoolExecutor(1) as reader:  # The reader ends before the file closes.
+        yield Video(path, container, reader)
 
 
 def _open(path: Path) -> av.container.InputContainer:
