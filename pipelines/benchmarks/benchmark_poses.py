@@ -9,14 +9,7 @@ no detector. Photos in which MediaPipe finds nobody are timed for no contender. 
 Python to the first pose. Memory is read from /proc, so this needs Linux.
 """
 
-import contextlib
-import json
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from absl import app, flags
@@ -26,13 +19,13 @@ from dscnn_tf.evaluation.scores import score
 from dscnn_tf.evaluation.subset import Subset, select
 from dscnn_tf.evaluation.tables import Table
 from dscnn_tf.labels.load import load_labels
-from dscnn_tf.progress import progress
-from pipelines.benchmarks.time_poses import MEDIAPIPE, MEDIAPIPE_STILLS
+from pipelines.benchmarks.turns import Contender, Reply, take_turns, worker
 
 DATA = flags.DEFINE_string("data", None, "LSP's folder.", required=True)
 MODELS = flags.DEFINE_list("models", "int8,savedmodel", "Shipped models, or exported folders.")
 PYTHON = flags.DEFINE_string("mediapipe", None, "The Python of an environment that has MediaPipe.")
 LIMIT = flags.DEFINE_integer("limit", 0, "Use only the first so many test photos.", lower_bound=0)
+MEDIAPIPE = "mediapipe"
 _SHOWINGS = 3
 _HEADER = [
     "Model",
@@ -44,41 +37,6 @@ _HEADER = [
     "Start-up s",
     "Peak MB",
 ]
-
-Reply = dict[str, Any]
-Worker = Callable[[Path, int], Reply]  # Takes a photo, and how many times to show it.
-
-
-@contextlib.contextmanager
-def worker(name: str) -> Iterator[Worker]:
-    """A contender in its own process, which ends with the block."""
-    python = str(PYTHON.value) if name in (MEDIAPIPE, MEDIAPIPE_STILLS) else sys.executable
-    command = [python, str(Path(__file__).with_name("time_poses.py")), name]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-
-        def show(photo: Path, showings: int) -> Reply:
-            print(json.dumps({"photo": str(photo), "showings": showings}), file=process.stdin, flush=True)
-            if not (line := process.stdout and process.stdout.readline()):
-                sys.exit(f"Failed: {' '.join(command)}")
-            return dict(json.loads(line))
-
-        yield show
-
-
-def take_turns(names: list[str], photos: list[Path]) -> tuple[dict[str, float], dict[str, list[Reply]]]:
-    """Each contender's start-up in seconds, and its reply to each photo."""
-    workers, start_ups = {}, {}
-    replies: dict[str, list[Reply]] = {name: [] for name in names}
-    with contextlib.ExitStack() as stack:
-        for name in names:
-            began = time.perf_counter()
-            workers[name] = stack.enter_context(worker(name))
-            workers[name](photos[0], 1)
-            start_ups[name] = time.perf_counter() - began
-        for number, photo in enumerate(progress(photos, desc="Timing", unit="photo")):
-            for name in names[:: -1 if number % 2 else 1]:  # So that none always follows the same rival.
-                replies[name].append(workers[name](photo, _SHOWINGS))
-    return start_ups, replies
 
 
 def accuracy(name: str, replies: list[Reply], subset: Subset) -> list[str]:
@@ -93,14 +51,17 @@ def accuracy(name: str, replies: list[Reply], subset: Subset) -> list[str]:
 def main(_: list[str]) -> None:
     (lsp,) = load_labels([Path(DATA.value)])
     subset = select(lsp, "test", LIMIT.value)
-    names = [*MODELS.value, *([MEDIAPIPE] if PYTHON.value else [])]
-    start_ups, replies = take_turns(names, subset.photos)
+    contenders = {model: Contender("ours", (model, "none")) for model in MODELS.value}
+    if PYTHON.value:
+        contenders[MEDIAPIPE] = Contender("mediapipe", python=PYTHON.value)
+    names = list(contenders)
+    start_ups, replies = take_turns(contenders, subset.photos, _SHOWINGS)
     seconds = np.array([[reply["seconds"] for reply in replies[name]] for name in names])
     milliseconds = 1000 * seconds[:, np.isfinite(seconds).all(axis=0)]
 
     scored = dict(replies)
     if PYTHON.value:  # Tracking carries a pose into the next photo, so its accuracy is taken on stills.
-        with worker(MEDIAPIPE_STILLS) as show:
+        with worker(Contender("mediapipe_stills", python=PYTHON.value)) as show:
             scored[MEDIAPIPE] = [show(photo, 1) for photo in subset.photos]
     rows = [
         [

@@ -1,37 +1,28 @@
 """Runs `dscnn predict` on a video, and on the same video repeated, and reports time, memory and tracks.
 
 python -m pipelines.benchmarks.benchmark_video --video=clip.mp4 [--repeats=1,10] [-- flags for dscnn predict]
+
+With --mediapipe=PYTHON, as in `benchmark_poses.py`, `Predictor.load().stream` instead takes turns with
+MediaPipe Pose Full's tracking. Both have their default settings, decoding is timed, and start-up is not.
 """
 
 import json
+import statistics
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import av
 from absl import app, flags
 
+from pipelines.benchmarks.inputs import repeat
+from pipelines.benchmarks.turns import Contender, take_turns
 from pipelines.commands import dscnn
 
 VIDEO = flags.DEFINE_string("video", None, "The video to run on.", required=True)
 REPEATS = flags.DEFINE_list("repeats", "1,10", "The lengths to run, as multiples of the video's.")
-
-
-def repeat(source: str, times: int, target: Path) -> float:
-    """Writes a video's picture track several times over, without decoding it. Returns its seconds."""
-    with av.open(target, "w") as output, av.open(source) as video:
-        stream = output.add_stream_from_template(video.streams.video[0])
-        packets = [packet for packet in video.demux(video=0) if packet.size]
-        stamps = [(packet.pts, packet.dts, packet.time_base) for packet in packets]
-        length = sum(packet.duration or 0 for packet in packets)
-        for offset in range(0, times * length, length):
-            for packet, (pts, dts, unit) in zip(packets, stamps, strict=True):
-                copy = av.Packet(bytes(packet))
-                copy.stream, copy.time_base, copy.is_keyframe = stream, unit, packet.is_keyframe
-                copy.pts, copy.dts = (pts or 0) + offset, None if dts is None else dts + offset
-                copy.duration = packet.duration
-                output.mux(copy)
-        return float(times * length * stamps[0][2])
+PYTHON = flags.DEFINE_string("mediapipe", None, "The Python of an environment that has MediaPipe.")
+DETECTOR = flags.DEFINE_string("detector", "auto", "Our detector, beside MediaPipe.")
+TURNS = flags.DEFINE_integer("turns", 3, "How often each is timed, beside MediaPipe.", lower_bound=1)
 
 
 def measure(video: Path, arguments: list[str]) -> dict[str, object]:
@@ -49,12 +40,25 @@ def measure(video: Path, arguments: list[str]) -> dict[str, object]:
     }
 
 
+def beside_mediapipe(video: Path) -> dict[str, object]:
+    """The median of each one's seconds for the whole video, and the frames in which it found a pose."""
+    contenders = {
+        "ours": Contender("ours_video", (DETECTOR.value,)),
+        "mediapipe": Contender("mediapipe_video", python=PYTHON.value),
+    }
+    _, replies = take_turns(contenders, [video] * TURNS.value, 1)
+    seconds = {name: statistics.median(reply["seconds"] for reply in own) for name, own in replies.items()}
+    figures = {name: own[-1] | {"seconds": round(seconds[name], 2)} for name, own in replies.items()}
+    return {**figures, "times_as_fast": round(seconds["mediapipe"] / seconds["ours"], 2)}
+
+
 def main(argv: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for times in map(int, REPEATS.value):
             video = Path(folder, f"x{times}.mp4")
-            length = round(repeat(VIDEO.value, times, video), 1)
-            print(json.dumps({"video_seconds": length, **measure(video, argv[1:])}), flush=True)
+            length = round(repeat(Path(VIDEO.value), times, video), 1)
+            figures = beside_mediapipe(video) if PYTHON.value else measure(video, argv[1:])
+            print(json.dumps({"video_seconds": length, **figures}), flush=True)
 
 
 if __name__ == "__main__":
