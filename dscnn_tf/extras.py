@@ -7,7 +7,7 @@ from dscnn_tf.errors import InputError
 PACKAGES = {  # Of each extra in setup.cfg, by the names that are imported.
     "train": (
         *("tensorflow", "keras", "apache_beam", "tensorboard", "cv2", "matplotlib", "pycocotools"),
-        *("huggingface_hub", "safetensors", "h5py", "yaml", "filelock"),
+        *("huggingface_hub", "safetensors", "scipy", "h5py", "yaml", "filelock"),
     ),
     "serve": ("fastapi", "uvicorn", "python_multipart"),
     "dask": ("dask", "distributed"),

@@ -55,7 +55,7 @@ def assert_all_succeed(results):
 
 
 def test_the_base_install_writes_every_format_but_sleaps(run_with, tmp_path):
-    boxes = [[20, 15, 180, 485], [300, 15, 180, 485]]  # With two people, the tracker needs SciPy.
+    boxes = [[20, 15, 180, 485], [300, 15, 180, 485]]  # With two people, the tracker needs its solver.
     rows = [
         {"image_id": 1, "file_name": "clip.mp4", "frame": n, "bbox": box} for n in (0, 1) for box in boxes
     ]
