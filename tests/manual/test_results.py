@@ -1,34 +1,22 @@
-"""The examples of docs/python.md and docs/video.md, with a detector that knows the photo."""
+"""What the examples of docs/python.md and docs/video.md give."""
 
 import re
 import shlex
-import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from dscnn_tf import Predictor
 from dscnn_tf.cli.main import run
-from dscnn_tf.prediction.detection.detector import LazyDetr
-from tests.prediction.fakes import film
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+from tests.manual import props
+from tests.manual.pages import blocks
 
 
 @pytest.fixture(autouse=True)
-def folder(person, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    monkeypatch.setattr(LazyDetr, "__call__", lambda *_: (np.array([person.box], np.float32), np.ones(1)))
-    shutil.copy(person.path, "photo.jpg")
-    film(Path("clip.mp4"), [person.image] * 2)
+def files(readers_folder):
+    props.provide(["photo.jpg", "clip.mp4"])
 
 
 @pytest.mark.parametrize(
@@ -36,9 +24,7 @@ def folder(person, tmp_path, monkeypatch):
 )
 def test_each_python_example_finds_the_person(code, person, monkeypatch):
     shown = []
-    if "supervision" in code:
-        pytest.importorskip("supervision")
-    elif "cv2" in code:
+    if "VideoCapture" in code:
         camera = SimpleNamespace(read=iter([(True, person.image[..., ::-1]), (False, None)]).__next__)
         opencv = {
             "VideoCapture": lambda _: camera,
