@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from dscnn_tf.extras import PACKAGES
+
 PACKAGE = Path(__file__).parents[1] / "dscnn_tf"
 # A part may import itself and those before it. The modules at the package's top come first.
 ORDER = (
@@ -12,9 +14,10 @@ ORDER = (
     *("labels", "metrics", "records", "fusion", "networks", "training", "export"),
     *("evaluation", "inspection", "cli"),
 )
-FOR_TRAINING = {"tensorflow", "keras", "apache_beam", "tensorboard", "cv2", "matplotlib"}
+FOR_TRAINING = set(PACKAGES["train"])
+FOR_DETR_AND_SAVEDMODELS = {"tensorflow", "keras", "safetensors", "huggingface_hub"}
 MAY_USE_TENSORFLOW = {
-    *("backend.py", "runtimes/savedmodel.py"),
+    *("backend.py", "hub.py", "runtimes/savedmodel.py"),
     *("prediction/detection/detr.py", "prediction/detection/network.py"),
 }
 MODULES = sorted(
@@ -50,5 +53,5 @@ def test_a_part_imports_only_those_before_it(part):
 def test_prediction_needs_none_of_trainings_libraries():
     for module in MODULES:
         if rank(module.split("/")[0]) < rank("labels"):
-            allowed = {"tensorflow", "keras"} if module in MAY_USE_TENSORFLOW else set()
+            allowed = FOR_DETR_AND_SAVEDMODELS if module in MAY_USE_TENSORFLOW else set()
             assert {name.split(".")[0] for name in imports(module)} & FOR_TRAINING <= allowed, module

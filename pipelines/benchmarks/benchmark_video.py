@@ -44,7 +44,7 @@ def beside_mediapipe(video: Path) -> dict[str, object]:
     """The median of each one's seconds for the whole video, and the frames in which it found a pose."""
     contenders = {
         "ours": Contender("ours_video", (DETECTOR.value,)),
-        "mediapipe": Contender("mediapipe_video", python=PYTHON.value),
+        "mediapipe": Contender("mediapipe_video", python=str(PYTHON.value)),
     }
     _, replies = take_turns(contenders, [video] * TURNS.value, 1)
     seconds = {name: statistics.median(reply["seconds"] for reply in own) for name, own in replies.items()}

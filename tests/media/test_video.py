@@ -1,5 +1,6 @@
 import contextlib
 import errno
+import threading
 from fractions import Fraction
 
 import av
@@ -264,3 +265,15 @@ def test_a_full_disk_names_the_video_and_keeps_the_earlier_one(tmp_path, share):
         write()
     assert (caught.value.errno, caught.value.filename) == (errno.EFBIG, str(path))
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [whole]
+
+
+def test_leaving_a_video_early_stops_its_reading_ahead(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", Fraction(10)) as writer:
+        for index in range(8):
+            writer.write(np.full((16, 16, 3), 30 * index, np.uint8), index / 10)
+    before = set(threading.enumerate())
+    with open_video(tmp_path / "a.mp4") as video:
+        frames = video.frames(2)
+        assert [next(frames).index, next(frames).index] == [2, 3]
+        assert set(threading.enumerate()) - before
+    assert set(threading.enumerate()) <= before
