@@ -20,6 +20,8 @@ class Settings:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value, rule = getattr(self, field.name), field.metadata
+            if value is None:  # Something else decides.
+                continue
             if isinstance(value, list):  # As JSON gives it.
                 object.__setattr__(self, field.name, value := tuple(value))
             require(value != (), f"--{field.name}: needs at least one number.")

@@ -14,6 +14,7 @@ _DEFINE: dict[type, Any] = {
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,
     str: flags.DEFINE_string,
+    type(None): flags.DEFINE_float,
     tuple: flags.DEFINE_list,
 }
 
