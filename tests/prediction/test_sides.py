@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dscnn_tf.prediction.tracking.sides import Sides, limb_members
+from dscnn_tf.prediction.angles import angle
+from dscnn_tf.prediction.tracking.sides import Sides, limb_pairs
 from dscnn_tf.skeleton import COCO, LSP, Skeleton
 from tests.prediction.fakes import candidate
 
@@ -86,12 +87,49 @@ def test_a_walker_keeps_their_legs_though_a_fifth_of_the_frames_swap_them(seed, 
 
 
 @RATES
-def test_a_stray_joint_takes_its_rival_place_but_not_for_long(rate):
-    moved = FRONT + np.outer(named("left_wrist"), [14, -20])
-    frames = [seen(FRONT)] * rate + [candidate(moved, SURE - 0.3, BOX, FRONT, 0.4)] * rate
-    joints = steadied(frames, rate)
-    assert np.abs(joints[: rate + rate // 10] - FRONT).max() < 0.5
-    assert np.abs(joints[-rate // 2 :] - moved).max() < 0.5
+def test_a_stray_joint_takes_its_rival_place_until_the_frames_insist(rate):
+    moved = FRONT + np.outer(named("left_wrist"), [10, -10])
+    frames = [seen(FRONT)] * rate + [candidate(moved, SURE - 0.3, BOX, FRONT, 0.4)] * (rate // 5)
+    joints = steadied(frames + [candidate(moved, SURE, BOX, FRONT, 0.16)] * (rate // 2), rate)
+    assert np.abs(joints[: len(frames)] - FRONT).max() < 0.5
+    assert np.abs(joints[-rate // 5 :] - moved).max() < 0.5
+
+
+@RATES
+def test_legs_cross_in_each_stride_though_the_model_leans_to_the_left_one_behind(rate):
+    truth = np.array([walking(time) for time in np.arange(3 * rate) / rate])
+    behind = np.diff(truth[:, named("ankle"), 0])[:, 0] < 0
+    frames = [seen(each) if sure else seen(each, LEGS, 0.3) for each, sure in zip(truth, behind, strict=True)]
+    assert np.abs(steadied(frames, rate) - truth)[:, LEGS].max() < 5
+
+
+@RATES
+def test_a_punch_is_followed_without_lag(rate):
+    reach = np.clip(np.arange(-0.5, 0.4, 1 / rate) / 0.12, 0, 1)[:, None, None]
+    truth = FRONT + reach * (
+        np.outer(named("left_wrist"), [26, -32]) + np.outer(named("left_elbow"), [12, -17])
+    )
+    assert np.abs(steadied([seen(joints) for joints in truth], rate) - truth).max() < 0.5
+
+
+def test_a_leg_that_is_found_on_the_other_one_stays_where_it_was_but_is_not_in_view():
+    apart = FRONT * np.where(named("knee", "ankle")[:, None], [1.6, 1], 1)
+    left = named("left_knee", "left_ankle")
+    sides = Sides(COCO, seen(apart), 0)
+    for index in range(1, 10):
+        sides(seen(apart), index / 30)
+    pose = sides(seen(np.where(left[:, None], apart[MIRROR], apart)), 10 / 30)
+    assert np.abs(pose.joints - apart).max() < 3
+    assert (pose.visible == ~left).all()
+
+
+def test_a_knee_out_of_view_is_not_guessed_to_snap_about():
+    random, knee = np.random.default_rng(0), named("left_knee")
+    guesses = FRONT + knee[:, None] * random.normal(0, 12, (60, 1, 2))
+    joints = steadied([candidate(each, np.where(knee, 0.25, SURE), BOX) for each in guesses], 30)
+    bends = [angle(each[named("left") & LEGS]) for each in joints]
+    assert np.abs(np.diff(bends)).max() < 20
+    assert np.abs(joints - FRONT)[:, ~knee].max() < 0.5
 
 
 def test_hands_that_clap_do_not_pass_through_each_other():
@@ -115,6 +153,6 @@ def test_frames_far_apart_are_each_taken_as_they_are():
     ],
 )
 def test_any_skeleton_is_steadied_by_its_own_pairs(skeleton, sizes):
-    assert limb_members(skeleton).sum(axis=-1).tolist() == sizes
+    assert [pairs.size for pairs in limb_pairs(skeleton)] == sizes
     frame = candidate(FRONT[-len(skeleton) :], SURE[: len(skeleton)], BOX)
     assert (steadied([frame] * 3, 30, skeleton) == frame.joints).all()

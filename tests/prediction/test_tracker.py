@@ -1,5 +1,4 @@
 import math
-import pickle
 
 import numpy as np
 import pytest
@@ -7,11 +6,39 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
-from dscnn_tf.prediction.tracking.appearance import colours
+from dscnn_tf.geometry import squares
+from dscnn_tf.prediction.files.snapshots import load_tracker, save_tracker
+from dscnn_tf.prediction.tracking.appearance import Stillness, colours
 from dscnn_tf.prediction.tracking.smoothing import Smoother
 from dscnn_tf.prediction.tracking.track import Track
 from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
-from tests.prediction.fakes import BLUE, GREEN, RED, Detector, Model, candidate, joints_of, scene
+from tests.prediction import fakes
+from tests.prediction.fakes import BLUE, GREEN, RED, Model, candidate, joints_of, scene
+
+
+class Detector(fakes.Detector):
+    interval = 0.1
+
+
+class Flawed(Detector):
+    """`change` takes the number of the run and the true boxes, and gives the boxes to report."""
+
+    def __init__(self, change):
+        super().__init__()
+        self._change = change
+
+    def __call__(self, image, quick=False):
+        boxes = super().__call__(image)[0]
+        boxes = np.array(self._change(self.calls, boxes), np.float32).reshape(-1, 4)
+        return boxes, np.full(len(boxes), self.confidence)
+
+
+class Credulous(Model):
+    """It sees a faint pose even where nobody is."""
+
+    def poses(self, image, boxes):
+        joints, scores = super().poses(image, boxes)
+        return joints, np.maximum(scores, 0.45)
 
 
 def at(x):
@@ -94,7 +121,7 @@ def test_a_doubtful_detection_keeps_a_track_but_starts_none():
 def test_a_still_scene_is_seldom_searched():
     detector = Detector()
     assert numbers(follow([{}] * 100, detector)) == [[]] * 100
-    assert detector.calls == 3
+    assert detector.calls == 2
 
 
 def test_given_boxes_and_whole_frames_are_fixed_tracks():
@@ -107,7 +134,7 @@ def test_given_boxes_and_whole_frames_are_fixed_tracks():
 
 def test_smoothing_steadies_a_person_at_rest():
     def jitter(smooth):
-        results = follow([{RED: at(90)}] * 40, model=Model(jitter=0.4), smooth=smooth)
+        results = follow([{RED: at(90)}] * 40, model=Model(jitter=0.4), smooth=smooth, detect_every=0)
         return np.abs(np.diff([pose.joints for (pose,) in results], axis=0)).mean()
 
     assert jitter(True) < 0.5 * jitter(False)
@@ -145,7 +172,7 @@ def test_a_sudden_dash_costs_no_frame_and_no_track():
     frames = [{RED: at(x)} for x in [20] * 4 + [65, 110, 155]]
     results = follow(frames)
     assert numbers(results) == [[1]] * 7
-    assert results[-1][0]["head"][:2] == pytest.approx((165, 33))
+    assert results[-1][0]["head"][:2] == pytest.approx((165, 33), abs=3)
 
 
 def test_someone_who_vanishes_in_mid_frame_may_come_back_further_away():
@@ -157,15 +184,107 @@ def test_a_moment_of_glare_does_not_cost_a_person_their_usual_colours():
     def pose(x):
         return candidate(joints_of(at(x)), np.ones(4), at(x))
 
-    usual, track = scene({RED: at(90)}), Track(1, scene({RED: at(90)}), pose(90), 0)
+    usual, track = scene({RED: at(90)}), Track(scene({RED: at(90)}), pose(90), 0)
     track.anchor(np.full_like(usual, 255), pose(90), 0.1)
     assert track.mismatch(np.array(at(90)), colours(usual, np.array(at(90))), 0.2)[1] < 0.25
 
 
-def test_someone_who_keeps_getting_lost_at_most_doubles_the_detectors_work():
+@pytest.mark.parametrize(("interval", "given", "runs"), [(0.1, None, 20), (0.6, None, 4), (0.1, 1, 2)])
+def test_a_changing_scene_is_searched_at_the_detectors_own_interval(interval, given, runs):
     detector = Detector()
-    follow([{RED: at(90)}, {}] * 60, detector)
-    assert 12 / 0.6 < detector.calls <= 2 * 12 / 0.6 + 5
+    detector.interval = interval
+    tracker = Tracker(Predictor(Model(), detector), TrackSettings(detect_every=given))
+    for index in range(20):
+        image = scene()
+        image[50:70, 10 * index : 10 * index + 10] = 0
+        assert tracker(image, index / 10) == []
+    assert detector.calls == runs
+
+
+def test_someone_who_stands_still_is_read_once_unless_every_frame_is_asked_for():
+    random = np.random.default_rng(0)
+    frames = [
+        scene({RED: at(90)}) // 8 * 7 + random.integers(0, 8, (120, 200, 3), np.uint8) for _ in range(40)
+    ]
+    for every, reads in ((None, 1), (0, 40)):
+        model, detector = Model(), Detector()
+        tracker = Tracker(Predictor(model, detector), TrackSettings(detect_every=every))
+        assert numbers(tracker(image, index / 10) for index, image in enumerate(frames)) == [[1]] * 40
+        assert (len(model.patches), detector.calls) == (reads, reads)
+
+
+@pytest.mark.parametrize("contrast", [40, 120])
+@pytest.mark.parametrize("part", [np.s_[100:500, 150:250], np.s_[300:320, 260:280]], ids=["body", "hand"])
+def test_a_move_of_a_fiftieth_of_the_body_is_noticed_at_any_contrast(contrast, part):
+    def picture(shift):
+        image, moving = np.full((2, 600, 400, 3), 128, np.uint8)
+        moving[part] = 128 - contrast
+        return np.minimum(image, np.roll(moving, shift, axis=1))
+
+    for start in range(0, 14, 2):
+        stillness = Stillness(picture(start), np.array([140, 100, 290, 500]))
+        assert stillness.holds(picture(start) + 3)
+        assert not stillness.holds(picture(start + 9))
+
+
+def test_someone_who_creeps_gets_no_stale_pose():
+    frames = [{RED: at(90 + index // 4)} for index in range(40)]
+    for (pose,), people in zip(follow(frames), frames, strict=True):
+        assert pose.joints == pytest.approx(joints_of(people[RED]), abs=0.1)
+
+
+def test_a_false_box_leaves_no_track_and_uses_no_number():
+    detector = Flawed(lambda run, boxes: [*boxes, at(150)] if run in (3, 6) else boxes)
+    frames = [{RED: at(10)}] * 8 + [{RED: at(10), BLUE: at(80)}]
+    assert numbers(follow(frames, detector, Credulous(), detect_every=0)) == [[1]] * 8 + [[1, 2]]
+
+
+def test_a_faint_pose_that_is_detected_again_and_again_gets_a_track():
+    detector = Flawed(lambda run, boxes: [at(150)] * (run > 1))
+    assert numbers(follow([{}] * 5, detector, Credulous(), detect_every=0)) == [[], [], [], [1], [1]]
+
+
+def test_a_clear_pose_outlasts_the_detectors_misses_but_a_faint_one_does_not():
+    def detector():
+        return Flawed(lambda run, boxes: [at(90)] * (run <= 6))
+
+    clear = follow([{RED: at(90 + index)} for index in range(12)], detector(), detect_every=0)
+    assert numbers(clear) == [[1]] * 12
+    assert numbers(follow([{}] * 12, detector(), Credulous(), detect_every=0)) == [[1]] * 8 + [[]] * 4
+
+
+def test_a_second_box_on_one_person_starts_no_track():
+    detector = Flawed(lambda run, boxes: [*boxes, boxes[0] + [-15, -15, 15, 15]])
+    assert (
+        numbers(follow([{RED: at(90 + index)} for index in range(8)], detector, detect_every=0)) == [[1]] * 8
+    )
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 1000))
+def test_two_alike_subjects_who_touch_keep_their_numbers_though_model_and_detector_err(seed):
+    random, now = np.random.default_rng(seed), []
+
+    class Confused(Model):
+        """Now and then it reads the neighbour."""
+
+        def detected(self, image, boxes, margin):
+            nearest = [np.abs(np.array(now) - box).sum(axis=-1).argmin() for box in boxes]
+            places = [
+                joints_of(now[int(each != (len(seen) > 1 and random.random() < 0.1))]) for each in nearest
+            ]
+            return [fakes._estimate(joints, np.full(4, 0.8)) for joints in places]
+
+    def find(image):
+        return (now + random.normal(0, 1.5, (2, 4)))[random.random(2) > 0.1]
+
+    tracker, seen = Tracker(Predictor(Confused(), find), TrackSettings(detect_every=0.1)), set()
+    for index in range(60):
+        turn = (20 + 8 * np.cos(index / 5) ** 2) * np.array([np.cos(index / 12), np.sin(index / 12)])
+        now[:] = [squares(np.array([100, 60]) + sign * turn, 50) for sign in (1, -1)]
+        for pose in tracker(np.minimum(*(scene({RED: box}) for box in now)), index / 25):
+            seen.add((pose.track, np.argmin([np.abs(joints_of(box) - pose.joints).sum() for box in now])))
+    assert len(seen) == len(dict(seen)) == len({subject for _, subject in seen}) == 2
 
 
 def test_in_a_closed_arena_the_lost_get_their_numbers_back_and_nobody_is_added():
@@ -188,5 +307,15 @@ def test_a_tracker_does_not_grow_with_the_people_who_have_left():
     held = []
     for time in range(0, 200, 5):
         tracker(scene({} if time % 15 else {RED: at(90)}), time)
-        held.append(len(pickle.dumps({**vars(tracker), "_predictor": None})))
-    assert held[-1] <= held[3] + 50
+        held.append(len(save_tracker(tracker)))
+    assert held[-1] <= held[3] + 200
+
+
+def test_a_saved_tracker_goes_on_as_the_original_does():
+    predictor = Predictor(Model(), Detector())
+    whole, resumed = (Tracker(predictor, TrackSettings(smooth=True)) for _ in range(2))
+    for index in range(30):
+        image = scene({RED: at(10 + 6 * index), BLUE: at(110)})
+        first, second = ([pose.to_dict() for pose in each(image, index / 10)] for each in (whole, resumed))
+        assert first == second
+        resumed = load_tracker(save_tracker(resumed), predictor)

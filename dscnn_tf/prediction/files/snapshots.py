@@ -14,16 +14,19 @@ import numpy as np
 
 from dscnn_tf.prediction.candidates import Candidate
 from dscnn_tf.prediction.predictor import Predictor
-from dscnn_tf.prediction.tracking.appearance import Scene
+from dscnn_tf.prediction.tracking.appearance import Scene, Stillness
+from dscnn_tf.prediction.tracking.following import Following
+from dscnn_tf.prediction.tracking.limbs import Limbs
 from dscnn_tf.prediction.tracking.motion import Motion
+from dscnn_tf.prediction.tracking.roster import Roster
+from dscnn_tf.prediction.tracking.schedule import Schedule
 from dscnn_tf.prediction.tracking.sides import Sides
 from dscnn_tf.prediction.tracking.smoothing import Smoother
 from dscnn_tf.prediction.tracking.track import Track
 from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
 
-_CLASSES: dict[str, type] = {
-    kind.__name__: kind for kind in (Tracker, TrackSettings, Track, Candidate, Scene, Sides, Motion, Smoother)
-}
+_FOLLOWING = (Tracker, TrackSettings, Following, Schedule, Scene, Roster, Track, Stillness, Candidate)
+_CLASSES: dict[str, type] = {kind.__name__: kind for kind in (*_FOLLOWING, Sides, Limbs, Motion, Smoother)}
 
 
 def save_tracker(tracker: Tracker) -> str:
