@@ -23,7 +23,7 @@ def shown_places(found: Array, filtered: Array, trust: Array, before: Array, ela
     if len(shown) == 3:
         for side in np.flatnonzero(trust.min(axis=0) < VISIBLE):
             shown[:, side] = _bent(
-                before[:, side], shown[:, side], trust[:, side].argmin(), _BENDING * elapsed
+                before[:, side], shown[:, side], int(trust[:, side].argmin()), _BENDING * elapsed
             )
     return shown
 

@@ -21,11 +21,11 @@ export const health = (signal) => call("health", { signal });
 export const predict = (file, overlay, signal) =>
   post("predict", { source: file.name, angles: true, overlay }, file, signal);
 
-/** Starts a stream. Returns a function from a frame to its people, in the pixels of the frame's video. */
+/** Starts a stream. Returns a function from a frame and its JPEG to its people, in the video's pixels. */
 export async function openStream(signal) {
   const { stream } = await post("streams", {}, null, signal);
-  return async ({ picture, time, scale: [across, down] }) => {
-    const { people } = await post(`streams/${stream}`, { time, angles: true }, jpeg(picture), signal);
+  return async ({ time, scale: [across, down] }, body) => {
+    const { people } = await post(`streams/${stream}`, { time, angles: true }, body, signal);
     const place = (x, y) => [x * across, y * down].map((value) => Number(value.toFixed(2)));
     for (const person of people) {
       person.box = [...place(...person.box.slice(0, 2)), ...place(...person.box.slice(2))];
@@ -36,7 +36,7 @@ export async function openStream(signal) {
 }
 
 /** `toBlob` would be shorter, but it waits until the page is idle, which a playing video delays. */
-function jpeg(canvas) {
+export function jpeg(canvas) {
   const text = atob(canvas.toDataURL("image/jpeg", 0.85).split(",")[1]);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);

@@ -1,11 +1,13 @@
 // The page's controls, and its three kinds of run: a photo, a video file and the camera.
 
-import { health, openStream, predict } from "./client.js";
+import { health, jpeg, openStream, predict } from "./client.js";
 import { draw } from "./drawing.js";
 import { cameraFrames, fileFrames } from "./frames.js";
 
 const MAX_SAVED = 200_000_000; // The characters of results at which a run stops, for memory's sake.
 const RATE_FRAMES = 30; // The rate that is shown is the mean over this many frames.
+const TEXT_MS = 250; // Between changes of a run's figures. Laying text out costs more than drawing poses.
+const STALE_MS = 100; // A camera's frame that has waited so long for the server gives way to a newer one.
 const PHOTO = /\.(jpe?g|jfif|png|webp|avif|tiff?|bmp|gif|p[gp]m|hei[cf])$/i;
 const DRAWN_HERE = ["image/jpeg", "image/png"]; // Browsers cannot all open other photos, or turn them upright.
 
@@ -74,10 +76,13 @@ function keep(own, result) {
   if ((own.length += line.length) > MAX_SAVED) throw new Error("stopped at 200 MB of results. Save them.");
 }
 
-function show(model, people, size, picture) {
-  canvas.hidden = false;
-  find("#invitation").hidden = true;
+function paint(model, people, size, picture) {
+  if (canvas.hidden) [canvas.hidden, find("#invitation").hidden] = [false, true];
   (repaint = () => draw(canvas, model, people, size, picture))();
+}
+
+function show(model, people, size, picture) {
+  paint(model, people, size, picture);
   showAngles(people);
 }
 
@@ -129,27 +134,44 @@ async function runCamera(own, signal) {
   }
 }
 
-/** Sends frames in turn. A `live` picture runs on under its latest poses; a file's waits for them. */
+/**
+ * Sends frames in turn, and makes each ready while the server works on the one before.
+ * A `live` picture runs on under its latest poses; a file's waits for them.
+ */
 async function follow(own, frames, signal, live) {
   const track = await openStream(signal);
   const answered = [];
+  let listed = -Infinity;
   find("#stop").hidden = video.hidden = false;
   say(`${own.name}:`);
-  for await (const frame of frames) {
-    const [people, time] = [await track(frame), Number(frame.time.toFixed(6))];
+
+  function take(frame, people) {
     signal.throwIfAborted();
-    const size = [video.videoWidth, video.videoHeight];
-    show(own.model, people, size, live ? null : frame.picture);
+    const [time, size] = [Number(frame.time.toFixed(6)), [video.videoWidth, video.videoHeight]];
+    paint(own.model, people, size, live ? null : frame.picture);
     own.freeze = () => show(own.model, people, size, frame.picture);
     own.times.push(time);
     keep(own, { source: own.name, time, people });
 
     if (answered.push(performance.now()) > RATE_FRAMES) answered.shift();
-    const rate = ((answered.length - 1) * 1000) / (answered.at(-1) - answered[0]) || 0;
+    if (answered.at(-1) - listed < TEXT_MS) return;
+    listed = answered.at(-1);
+    showAngles(people);
+    const rate = ((answered.length - 1) * 1000) / (listed - answered[0]) || 0;
     find("#figures").textContent = `${count(people.length, "person", "people")}, ${rate.toFixed(0)} frames a second`;
     progress.hidden = !Number.isFinite(video.duration);
     progress.value = time / video.duration || 0;
   }
+
+  let sent;
+  for await (const frame of frames) {
+    const [body, ready] = [jpeg(frame.picture), performance.now()];
+    await sent;
+    if (live && performance.now() - ready > STALE_MS) continue;
+    sent = track(frame, body).then((people) => take(frame, people));
+    sent.catch(() => {}); // A failure is raised where it is awaited.
+  }
+  await sent;
 }
 
 /** Gives a file's controls to the user, and shows the saved poses of whichever frame is playing. */
