@@ -119,11 +119,18 @@ def nms(similarity: Array, scores: Array, threshold: float) -> list[int]:
 
     `similarity` (N, N) is IoU for boxes, or OKS for poses.
     """
-    kept: list[int] = []
-    for index in np.argsort(-scores, kind="stable"):
-        if not (similarity[index, kept] > threshold).any():
-            kept.append(int(index))
+    kept, suppressed = [], np.zeros(len(scores), bool)
+    for index in np.argsort(-scores, kind="stable").tolist():
+        if not suppressed[index]:
+            kept.append(index)
+            suppressed |= similarity[:, index] > threshold
     return kept
+
+
+def distinct(boxes: Array, scores: Array, threshold: float) -> Array:
+    """The indices, best first, of the boxes that have an area and that NMS keeps."""
+    real = np.flatnonzero(sizes(boxes).min(axis=-1) > 0)
+    return real[nms(pairwise_iou(boxes[real], boxes[real]), scores[real], threshold)]
 
 
 def flipped(shares: Array) -> Array:

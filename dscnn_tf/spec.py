@@ -16,6 +16,7 @@ from dscnn_tf.voting import Voting
 from dscnn_tf.windows import Grid
 
 MODEL = Format("an exported model", "assets/model.json", 2, "dscnn export")
+DETECTOR = Format("an exported detector", "assets/detector.json", MODEL.version, "dscnn export")
 SHIPPED = Path(__file__).parent / "models"
 MASK_MARGIN = 0.05  # About the margin that training leaves around a boxed person's joints.
 _SMALL_SUBJECT = 0.55  # A subject that spans less of its frame than this gets further passes.
@@ -65,6 +66,27 @@ class ModelSpec:
             return cls(content["format"], **(spec | parsed))
 
         return MODEL.read(folder, parse)
+
+
+@dataclass(frozen=True)
+class DetectorSpec:
+    """A detector may share a model's folder, or have one to itself."""
+
+    format: str
+    side: int  # The long side to which an image is scaled.
+    min_score: float = 0.35  # See `prediction.detection.base.Detector`.
+    least_score: float = 0.1
+
+    def write(self, folder: Path, provenance: dict[str, Any]) -> None:
+        DETECTOR.write(folder, {"spec": dataclasses.asdict(self), **provenance})
+
+    @classmethod
+    def read(cls, folder: Path) -> "DetectorSpec":
+        return DETECTOR.read(folder, lambda content: cls(**content["spec"]))
+
+
+def has_detector(folder: Path) -> bool:
+    return (folder / DETECTOR.file).is_file()
 
 
 def refinements_for(framing: Framing, frame_share: float) -> int:

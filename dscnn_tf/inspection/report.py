@@ -25,8 +25,8 @@ from dscnn_tf.records.pairs import PairDrawer
 from dscnn_tf.records.reader import read_examples
 from dscnn_tf.records.settings import PairSettings
 from dscnn_tf.skeleton import Skeleton
-from dscnn_tf.training.monitor import Validator
 from dscnn_tf.training.runs import Checkpoint, Run
+from dscnn_tf.training.validators import Validator
 
 _FIGURES = "inspection.json"
 _FILES = (_FIGURES, "coverage.png", "labels.jpg", "augmented.jpg", "pairs.jpg", "unit.jpg", "heatmaps.jpg")

@@ -9,7 +9,7 @@ from pathlib import Path
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset, Person, Split
 from dscnn_tf.labels.files import read_text
-from dscnn_tf.labels.frames import Shot, sequences
+from dscnn_tf.labels.frames import sequences
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.paths import PathIndex, fold, natural_order, path_parts
 
@@ -39,6 +39,8 @@ def assign_splits(
     result = []
     for dataset in datasets:
         drawn = _validation(dataset, held_out, options, stretches)
+        if drawn:
+            drawn |= _validation_without_poses(dataset, options)
         people, ignored = (_moved(group, held_out, drawn) for group in (dataset.people, dataset.ignored))
         result.append(replace(dataset, people=people, ignored=ignored, seeded_validation=bool(drawn)))
     return result
@@ -67,10 +69,6 @@ def _validation(
     if options.validation == 0 or any(person.split == "validation" for person in dataset.people):
         return set()
 
-    def rank(stretch: list[Shot]) -> tuple[bytes, tuple[str, ...]]:
-        photo = stretch[0][0]
-        return hashlib.sha256(ascii((options.split_seed, fold(photo.name))).encode()).digest(), photo.parts
-
     photos = {person.image for person in dataset.people if person.split == "train"}
     videos = sequences(photos) if in_stretches else [[[photo]] for photo in photos]
     wanted = round(options.validation * sum(map(len, videos)))
@@ -81,13 +79,27 @@ def _validation(
         stretches += [video[len(video) * n // count : len(video) * (n + 1) // count] for n in range(count)]
     shots = [
         [photo for photo in shot if photo not in held_out]
-        for stretch in sorted(stretches, key=rank)
+        for stretch in sorted(stretches, key=lambda stretch: _rank(stretch[0][0], options))
         for shot in stretch
     ]
     free, drawn = list(filter(None, shots)), sum(map(bool, shots[:wanted]))
     if len(videos) < len(shots):  # A hold-out can take a whole stretch, which must not leave too few.
         drawn = max(drawn, round(options.validation * len(free)))
     return {photo for shot in free[: min(max(drawn, 1), len(free) - 1)] for photo in shot}
+
+
+def _validation_without_poses(dataset: Dataset, options: LabelOptions) -> set[Path]:
+    """The same share of the photos that have no labelled joint, on which a detector's false alarms show."""
+    photos = {one.image for one in dataset.ignored if one.split == "train"} - {
+        one.image for one in dataset.people
+    }
+    return set(
+        sorted(photos, key=lambda photo: _rank(photo, options))[: round(options.validation * len(photos))]
+    )
+
+
+def _rank(photo: Path, options: LabelOptions) -> tuple[bytes, tuple[str, ...]]:
+    return hashlib.sha256(ascii((options.split_seed, fold(photo.name))).encode()).digest(), photo.parts
 
 
 def _held_out(datasets: Sequence[Dataset], holdout: str) -> set[Path]:

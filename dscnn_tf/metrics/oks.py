@@ -1,4 +1,4 @@
-"""COCO's keypoint average precision, by object keypoint similarity (OKS), through pycocotools."""
+"""COCO's average precision of poses, by object keypoint similarity (OKS), and of boxes."""
 
 import contextlib
 import io
@@ -11,6 +11,7 @@ import numpy as np
 from dscnn_tf.geometry import Array, bounds, labelled, sizes
 
 STATISTICS = ("ap", "ap50", "ap75", "ap_medium", "ap_large", "ar", "ar50", "ar75", "ar_medium", "ar_large")
+BOX_STATISTICS = ("ap", "ap50", "ap75", "ap_small", "ap_medium", "ap_large")
 
 _NOWHERE = -1e9  # Where a joint that was not predicted stands.
 
@@ -28,10 +29,10 @@ class GroundTruth:
 
 @dataclass(frozen=True)
 class Detection:
-    """A predicted pose."""
+    """A predicted pose or box."""
 
     photo: int
-    joints: Array  # (L, 2)
+    place: Array  # Joints (L, 2), or a box (4,).
     score: float
 
 
@@ -39,31 +40,49 @@ def oks_statistics(
     truths: Sequence[GroundTruth], detections: Sequence[Detection], sigmas: Array
 ) -> dict[str, float]:
     """COCO's ten figures in percent, NaN for a size that no subject has. `sigmas` (L,) are the tolerances."""
+    percents = _evaluate(list(map(_annotation, truths)), list(map(_result, detections)), sigmas)
+    return dict(zip(STATISTICS, percents, strict=True))
+
+
+def box_statistics(truths: Sequence[GroundTruth], detections: Sequence[Detection]) -> dict[str, float]:
+    """COCO's six average precisions of boxes, in percent."""
+    results = [
+        {"image_id": one.photo, "bbox": _bbox(one.place), "area": sizes(one.place).prod(), "score": one.score}
+        for one in detections
+    ]
+    return dict(zip(BOX_STATISTICS, _evaluate(list(map(_annotation, truths)), results), strict=False))
+
+
+def _evaluate(
+    annotations: list[dict[str, Any]], results: list[dict[str, Any]], sigmas: Array | None = None
+) -> list[float]:
     from pycocotools.coco import COCO
     from pycocotools.cocoeval import COCOeval
 
-    photos = sorted({truth.photo for truth in truths} | {detection.photo for detection in detections})
+    photos = sorted({entry["image_id"] for entry in (*annotations, *results)})
 
-    def indexed(annotations: list[dict[str, Any]]) -> COCO:
+    def indexed(entries: list[dict[str, Any]]) -> COCO:
         coco = COCO()
         coco.dataset = {
             "images": [{"id": photo} for photo in photos],
             "categories": [{"id": 1}],
-            "annotations": [{"id": n, "category_id": 1, **entry} for n, entry in enumerate(annotations, 1)],
+            "annotations": [{"id": n, "category_id": 1, **entry} for n, entry in enumerate(entries, 1)],
         }
         coco.createIndex()
         return coco
 
     with contextlib.redirect_stdout(io.StringIO()):
-        evaluation = COCOeval(
-            indexed(list(map(_annotation, truths))), indexed(list(map(_result, detections))), "keypoints"
-        )
+        kind = "bbox" if sigmas is None else "keypoints"
+        evaluation = COCOeval(indexed(annotations), indexed(results), kind)
         evaluation.params.kpt_oks_sigmas = sigmas
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()
-    percents = np.where(evaluation.stats < 0, np.nan, 100 * evaluation.stats)
-    return dict(zip(STATISTICS, percents.tolist(), strict=True))
+    return list(np.where(evaluation.stats < 0, np.nan, 100 * evaluation.stats).tolist())
+
+
+def _bbox(box: Array) -> list[float]:
+    return [*box[:2].tolist(), *sizes(box).tolist()]
 
 
 def _annotation(truth: GroundTruth) -> dict[str, Any]:
@@ -71,17 +90,17 @@ def _annotation(truth: GroundTruth) -> dict[str, Any]:
         "image_id": truth.photo,
         "keypoints": _keypoints(truth.joints),
         "num_keypoints": int(labelled(truth.joints).sum()),
-        "bbox": [*truth.box[:2], *sizes(truth.box)],
+        "bbox": _bbox(truth.box),
         "area": truth.area,
         "iscrowd": int(truth.crowd),
     }
 
 
 def _result(detection: Detection) -> dict[str, Any]:
-    area = float(np.nan_to_num(sizes(bounds(detection.joints)).prod()))
+    area = float(np.nan_to_num(sizes(bounds(detection.place)).prod()))
     return {
         "image_id": detection.photo,
-        "keypoints": _keypoints(detection.joints),
+        "keypoints": _keypoints(detection.place),
         "area": area,
         "score": detection.score,
     }

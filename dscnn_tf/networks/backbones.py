@@ -1,12 +1,19 @@
-"""ResNet and AlexNet. A layer named `STEM.NAME` starts from the ImageNet weights of NAME."""
+"""ResNet, AlexNet and MobileNet. A layer named `STEM.NAME` starts from the ImageNet weights of NAME."""
 
 from dataclasses import dataclass
 
+import keras
 from keras import layers
 
 from dscnn_tf.networks.layers import Convolutions, Tensor, residual
 
 _DEPTHS = {"resnet18": (2, 2, 2, 2), "resnet34": (3, 4, 6, 3), "resnet50": (3, 4, 6, 3)}
+MOBILENET = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+# Its stages at strides 16 and 32: their width, and each block's two depthwise kernels (or 0) and expansion.
+_BOTTLENECKS = (
+    (96, ((5, 5, 3), (0, 3, 2), (0, 3, 2), (0, 3, 2), (0, 3, 2), (3, 0, 4))),
+    (128, ((3, 3, 6), (5, 5, 4), (0, 5, 4), (0, 5, 3), (0, 3, 4), (0, 3, 4))),
+)
 
 
 @dataclass(frozen=True)
@@ -62,3 +69,24 @@ def alexnet(x: Tensor, stem: str) -> Tensor:
         if index in (0, 3, 10):
             x = layers.MaxPooling2D(3, 2)(x)
     return x
+
+
+def mobilenet(x: Tensor, stem: str, convolve: Convolutions) -> list[Tensor]:
+    """The features of MobileNetV4-Conv-S (Qin et al., 2024) at strides 8, 16 and 32. To 4, it is frozen."""
+    pixels = keras.Input(x.shape[1:], dtype=x.dtype)
+    entry = convolve(convolve(pixels, f"{stem}.conv_stem", 32, 3, 2), f"{stem}.blocks.0.0.conv", 32, 3, 2)
+    frozen = keras.Model(pixels, convolve(entry, f"{stem}.blocks.0.1.conv", 32), name="entry")
+    frozen.trainable = False
+    x = convolve(convolve(frozen(x), f"{stem}.blocks.1.0.conv", 96, 3, 2), f"{stem}.blocks.1.1.conv", 64)
+    stages = [x]
+    for stage, (width, blocks) in enumerate(_BOTTLENECKS, 2):
+        for block, (first, second, expansion) in enumerate(blocks):
+            name = f"{stem}.blocks.{stage}.{block}"
+            change = convolve(x, f"{name}.dw_start.conv", None, first, relu=False) if first else x
+            change = convolve(change, f"{name}.pw_exp.conv", expansion * x.shape[-1])
+            if second:
+                change = convolve(change, f"{name}.dw_mid.conv", None, second, 1 if block else 2)
+            change = convolve(change, f"{name}.pw_proj.conv", width, relu=False)
+            x = residual(x, change, 0) if block else change
+        stages.append(x)
+    return [*stages[:-1], convolve(x, f"{stem}.blocks.4.0.conv", 960)]

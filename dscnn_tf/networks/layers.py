@@ -50,17 +50,21 @@ class Convolutions:
         self,
         x: Tensor,
         name: str,
-        filters: int,
+        filters: int | None,
         size: int = 1,
         stride: int = 1,
         relu: bool = True,
         gain: float = 1,
     ) -> Tensor:
+        """With no `filters`, the convolution is depthwise."""
         if 1 < stride < size:  # Keras pads a strided convolution on one side, PyTorch on both.
             x = layers.ZeroPadding2D(size // 2)(x)
-        kind = layers.Conv2D if self.folded else WinogradConv2D
-        convolution = functools.partial(kind, kernel_initializer="he_normal", use_bias=self.folded)
-        x = convolution(filters, size, stride, "same" if stride == 1 else "valid", name=name)(x)
+        if filters is None:
+            kind = functools.partial(layers.DepthwiseConv2D, depthwise_initializer="he_normal")
+        else:
+            whole = layers.Conv2D if self.folded else WinogradConv2D
+            kind = functools.partial(whole, filters, kernel_initializer="he_normal")
+        x = kind(size, stride, "same" if stride == 1 else "valid", use_bias=self.folded, name=name)(x)
         if not self.folded:
             x = (layers.BatchNormalization if self.synchronized else FusedNormalization)(
                 momentum=0.9,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dscnn_tf.cells import STRIDES
 from dscnn_tf.errors import require
 from dscnn_tf.fusion.settings import FusionSettings
 from dscnn_tf.geometry import Size
@@ -70,3 +71,20 @@ class NetworkSettings(Settings):
         height = self.crop_size if self.architecture == "fast" else _LSP_SIDE
         sides = tuple(size * reference_ratio or _QUICK_WINDOW / height for size in fusion.window_sizes)
         return Grid(sides, fusion.stride / height, self.input_size[0] / self.input_size[1])
+
+
+@dataclass(frozen=True)
+class DetectorSettings(Settings):
+    detector_size: int = setting(
+        0,
+        "--task=detector: the long side to which an image is scaled, in pixels; 0 suits the subjects' size.",
+        low=0,
+        high=2048,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(
+            self.detector_size % STRIDES[-1] == 0,
+            f"--detector_size={self.detector_size}: must be a multiple of {STRIDES[-1]}.",
+        )

@@ -24,6 +24,13 @@ _TORCH_NAMES = {
     "moving_mean": "running_mean",
     "moving_variance": "running_var",
 }
+_TORCH_NORMS = {  # From a convolution's name to that of its batch normalisation.
+    r"conv(\d)": r"bn\1",
+    r"\.0": ".1",
+    "conv_stem": "bn1",
+    r"(\d)\.conv": r"\1.bn1",
+    r"\.conv": ".bn",
+}
 
 
 def name_of(variable: keras.Variable) -> str:
@@ -51,7 +58,8 @@ def fold(weights: Weights) -> Weights:
     folded = {name: value for name, value in weights.items() if "_norm/" not in name}
     for layer in (name.removesuffix("_norm/gamma") for name in weights if name.endswith("_norm/gamma")):
         scale = weights[f"{layer}_norm/gamma"] * ops.rsqrt(weights[f"{layer}_norm/moving_variance"] + EPSILON)
-        folded[f"{layer}/kernel"] = weights[f"{layer}/kernel"] * scale
+        kernel = weights[f"{layer}/kernel"]  # A depthwise one has its channels in its third axis.
+        folded[f"{layer}/kernel"] = kernel * ops.reshape(scale, (-1, kernel.shape[-1]))
         folded[f"{layer}/bias"] = weights[f"{layer}_norm/beta"] - weights[f"{layer}_norm/moving_mean"] * scale
     return folded
 
@@ -63,11 +71,15 @@ def load_imagenet(network: keras.Model, path: Path) -> None:
         layer, kind = name_of(variable).split("/")
         if "." not in layer:
             continue
-        source = re.sub(r"conv(\d)_norm$", r"bn\1", layer.split(".", 1)[1]).replace(".0_norm", ".1")
+        source = layer.split(".", 1)[1]
+        for ours, theirs in _TORCH_NORMS.items():
+            source = re.sub(f"{ours}_norm$", theirs, source)
         key = f"{source}.{_TORCH_NAMES[kind]}"
         require(key in tensors, f"{path}: has no `{key}`. Does it match --backbone?")
         value = tensors[key].transpose(2, 3, 1, 0) if tensors[key].ndim == 4 else tensors[key]
-        if value.shape[2:3] == (3,):
+        if value.shape[2:3] == (1,):  # Depthwise.
+            value = value.swapaxes(2, 3)
+        elif value.shape[2:3] == (3,):
             value = np.concatenate([value, variable.numpy()[:, :, 3:]], axis=2)
         require(
             value.shape == tuple(variable.shape),

@@ -50,6 +50,7 @@ class WinogradConv2D(layers.Conv2D):
     def convolution_op(self, inputs: Tensor, kernel: Tensor) -> Tensor:
         _, height, width, channels = inputs.shape
         suits = (self.kernel_size, self.strides, self.compute_dtype) == ((3, 3), (1, 1), "float32")
+        suits = suits and height and width
         if not suits or not 16 <= height * width <= channels // 2 or tf.config.list_physical_devices("GPU"):
             return super().convolution_op(inputs, kernel)
         of_kernel, into, back = _transforms(height, width)

@@ -64,7 +64,7 @@ def draw_view(
         body = rng.choice(example.pairing)
         parts = parts[example.pairing == body]
         patch = geometry.fitted(_turned(example.bodies[body], turn), aspect)
-    elif subject.framing == "frame" and rng.random() < _WHOLE_FRAMES:
+    elif subject.whole_frames and rng.random() < _WHOLE_FRAMES:
         patch = _anywhere_around(box, aspect, (size / (aspect, 1)).max() * rng.uniform(0.5, 1.1), rng)
     else:
         if cut:

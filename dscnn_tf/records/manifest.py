@@ -23,6 +23,12 @@ class Subject:
     reference_ratio: float  # The median of d(J) over the body patch's side.
     frame_share: float  # The median span of the joints over the photo's long side.
     upright: bool  # False if subjects point every way, as animals seen from above do.
+    accompanied: float = 0  # The share of subjects whose photo shows another.
+
+    @property
+    def whole_frames(self) -> bool:
+        """Whether the pose model learns to find its subject in a whole frame, with no detector."""
+        return self.framing == "frame" and self.accompanied < 0.5
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "skeleton": self.skeleton.to_json()}
@@ -41,6 +47,14 @@ class Shard:
 
 
 @dataclass(frozen=True)
+class SceneShard:
+    file: str
+    split: str
+    photos: int
+    sha256: str
+
+
+@dataclass(frozen=True)
 class Manifest:
     subject: Subject
     sources: list[str]
@@ -48,6 +62,7 @@ class Manifest:
     settings: dict[str, Any]
     shards: list[Shard]
     skipped: dict[str, int]
+    scenes: list[SceneShard]
 
     def count(self, split: str) -> int:
         return sum(shard.people for shard in self.shards if shard.split == split)
@@ -55,9 +70,16 @@ class Manifest:
     def files(self, folder: Path, split: str) -> list[str]:
         return [str(folder / shard.file) for shard in self.shards if shard.split == split and shard.people]
 
-    def fingerprint(self) -> str:
-        """The same for the same people, wherever the folder is."""
-        return hashlib.sha256("".join(shard.sha256 for shard in self.shards).encode()).hexdigest()[:16]
+    def scene_count(self, split: str) -> int:
+        return sum(shard.photos for shard in self.scenes if shard.split == split)
+
+    def scene_files(self, folder: Path, split: str) -> list[str]:
+        return [str(folder / shard.file) for shard in self.scenes if shard.split == split and shard.photos]
+
+    def fingerprint(self, of_scenes: bool = False) -> str:
+        """The same for the same people, or the same scenes, wherever the folder is."""
+        checksums = [shard.sha256 for shard in (self.scenes if of_scenes else self.shards)]
+        return hashlib.sha256("".join(checksums).encode()).hexdigest()[:16]
 
     def write(self, folder: Path) -> None:
         counts = {split: self.count(split) for split in ("train", "validation", "test")}
@@ -68,15 +90,16 @@ class Manifest:
     def from_json(cls, content: dict[str, Any]) -> "Manifest":
         shards = [Shard(**shard) for shard in content["shards"]]
         subject = Subject.from_json(content["subject"])
-        return cls(
-            subject, content["sources"], content["formats"], content["settings"], shards, content["skipped"]
-        )
+        scenes = [SceneShard(**shard) for shard in content.get("scenes", [])]  # Version 1 has none.
+        described = {key: content[key] for key in ("sources", "formats", "settings", "skipped")}
+        return cls(subject, shards=shards, scenes=scenes, **described)
 
 
 def open_records(folder: Path) -> Manifest:
     """Reads the manifest and checks every shard, so that damage shows before hours of training do."""
     manifest = RECORDS.read(folder, Manifest.from_json)
-    for shard in manifest.shards:
+    shards: list[Shard | SceneShard] = [*manifest.shards, *manifest.scenes]
+    for shard in shards:
         require((folder / shard.file).is_file(), f"{folder / shard.file}: no such file.")
         require(
             checksum(folder / shard.file) == shard.sha256,

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class PairDrawer:
         classes (K, L + 1): 1 at the window's class (Eq. 5), `UNKNOWN` at unknown joints, else 0.
         offsets (K, L, 2): the joints inside each window, in its frame (Eqs. 1, 2); NaN for the others.
     """
+
+    RECORDS_EACH: ClassVar[int] = 1
 
     subject: Subject
     settings: PairSettings

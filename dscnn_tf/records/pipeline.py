@@ -5,7 +5,6 @@ the data, and runners without `WriteToTFRecord` or metrics, such as Dask's, work
 """
 
 import contextlib
-import dataclasses
 import io
 import pickle
 import shutil
@@ -22,10 +21,10 @@ from dscnn_tf.labels.dataset import Dataset
 from dscnn_tf.labels.load import LabelOptions, require_photos
 from dscnn_tf.ownership import checksum
 from dscnn_tf.progress import progress
-from dscnn_tf.records.manifest import RECORDS, Manifest, Shard
-from dscnn_tf.records.planning import describe_subject, plan
+from dscnn_tf.records.manifest import RECORDS, Manifest, SceneShard, Shard
+from dscnn_tf.records.planning import describe_subject, plan, plan_scenes
 from dscnn_tf.records.runner import new_pipeline
-from dscnn_tf.records.shards import Job, Outcome, RecordSettings, write_shard
+from dscnn_tf.records.shards import Job, Outcome, RecordSettings, SceneJob, write_shard
 
 
 def preprocess(
@@ -38,17 +37,20 @@ def preprocess(
 ) -> tuple[Manifest, list[str]]:
     """Writes the records, and returns their manifest and a line for each photo that could not be used."""
     jobs, skipped = plan(datasets, settings)
-    pipeline = new_pipeline(beam_flags, len(jobs))
+    scene_jobs = plan_scenes(datasets, settings)
+    pipeline = new_pipeline(beam_flags, len(jobs) + len(scene_jobs))
     require_photos([entry.person for job in jobs for entry in job.entries])
     with new_folder(
         output, (RECORDS.file, provenance.FILE, "*-?????-of-?????.tfrecord"), overwrite
     ) as folder:
-        outcomes = _run(pipeline, jobs, folder)
+        done = _run(pipeline, [*jobs, *scene_jobs], folder)
+        outcomes, scenes = done[: len(jobs)], list(zip(scene_jobs, done[len(jobs) :], strict=True))
         problems = [problem for outcome in outcomes for problem in outcome.problems]
         training = [pair for pair in zip(jobs, outcomes, strict=True) if pair[0].split == "train"]
         shares = [share for _, outcome in training for share in outcome.frame_shares]
         if not shares:
             raise InputError(f"{problems[0]} No training photo could be used.")
+        problems += sorted({problem for _, outcome in scenes for problem in outcome.problems} - {*problems})
         skipped["unusable photo"] += len(problems)
         manifest = Manifest(
             describe_subject(datasets[0], [entry for job, _ in training for entry in job.entries], shares),
@@ -56,28 +58,27 @@ def preprocess(
             [dataset.format for dataset in datasets],
             vars(settings) | vars(options),
             [
-                Shard(job.file, job.split, len(outcome.frame_shares), checksum(folder / job.file))
+                Shard(job.file, job.split, outcome.written, checksum(folder / job.file))
                 for job, outcome in zip(jobs, outcomes, strict=True)
             ],
             dict(+skipped),
+            [
+                SceneShard(job.file, job.split, out.written, checksum(folder / job.file))
+                for job, out in scenes
+            ],
         )
-        provenance.write_training_photos(folder, set().union(*(outcome.photos for _, outcome in training)))
+        trained = [outcome.photos for job, outcome in (*training, *scenes) if job.split == "train"]
+        provenance.write_training_photos(folder, set().union(*trained))
         manifest.write(folder)
     return manifest, problems
 
 
-def _run(pipeline: beam.Pipeline, jobs: list[Job], folder: Path) -> list[Outcome]:
+def _run(pipeline: beam.Pipeline, jobs: list[Job | SceneJob], folder: Path) -> list[Outcome]:
     work = folder / "jobs"
     work.mkdir()
     files = [work / f"{index}.job" for index in range(len(jobs))]
     for file, job in zip(files, jobs, strict=True):
-        entries = [
-            dataclasses.replace(
-                entry, person=dataclasses.replace(entry.person, image=entry.person.image.absolute())
-            )
-            for entry in job.entries
-        ]
-        file.write_bytes(pickle.dumps(dataclasses.replace(job, entries=entries)))
+        file.write_bytes(pickle.dumps(job))
     # Beam's workers print the traceback of each failure, which the pipeline then raises too.
     with _progress(work, len(jobs)), contextlib.redirect_stderr(io.StringIO()), pipeline:
         _ = pipeline | "Shards" >> beam.Create(list(map(str, files))) | "Write" >> beam.Map(write_shard)

@@ -2,6 +2,8 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,10 +12,12 @@ from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array
 from dscnn_tf.labels.dataset import Dataset
 from dscnn_tf.records.manifest import Subject
-from dscnn_tf.records.shards import Entry, Job, RecordSettings
+from dscnn_tf.records.scenes import labelled_photos
+from dscnn_tf.records.shards import Entry, Job, RecordSettings, SceneJob
 from dscnn_tf.skeleton import reference_lengths
 
-_SHARD = 64  # People. It does not depend on the runner or its workers, so neither do the records.
+T = TypeVar("T")
+_SHARD = 64  # Records. It does not depend on the runner or its workers, so neither do the records.
 
 
 def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], Counter[str]]:
@@ -41,20 +45,40 @@ def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], 
             chosen or split != "train",
             f"{datasets[0].path}: has no training subject with at least two labelled joints.",
         )
-        count = -(-len(chosen) // _SHARD)
-        for index in range(count):
-            file = f"{split}-{index:05}-of-{count:05}.tfrecord"
-            jobs.append(Job(file, split, chosen[index::count], datasets[0].framing, settings))
+        jobs += [Job(file, split, own, datasets[0].framing, settings) for file, own in _shards(split, chosen)]
     return jobs, skipped
+
+
+def plan_scenes(datasets: list[Dataset], settings: RecordSettings) -> list[SceneJob]:
+    """The shards of whole photos. Labels often list more photos of nobody than were kept with them."""
+    listed = [photo for source, dataset in enumerate(datasets) for photo in labelled_photos(dataset, source)]
+    shown = {photo.image for photo in listed if len(photo.boxes)}
+    photos = [photo for photo in listed if (len(photo.boxes) or photo.image not in shown)]
+    photos = [photo for photo in photos if photo.image.is_file()]
+    if not shown:
+        return []
+    usual = float(np.median(np.concatenate([geometry.sizes(photo.boxes).max(axis=-1) for photo in listed])))
+    order, jobs = np.random.default_rng(settings.seed).permutation(len(photos)), []
+    for split in ("train", "validation"):
+        chosen = [photos[n] for n in order if photos[n].split == split][: settings.limit or None]
+        jobs += [SceneJob(file, split, own, usual) for file, own in _shards(f"scenes-{split}", chosen)]
+    return jobs
+
+
+def _shards(name: str, records: list[T]) -> Iterator[tuple[str, list[T]]]:
+    count = -(-len(records) // _SHARD)
+    for index in range(count):
+        yield f"{name}-{index:05}-of-{count:05}.tfrecord", records[index::count]
 
 
 def describe_subject(dataset: Dataset, training: list[Entry], frame_shares: list[float]) -> Subject:
     joints = np.stack([entry.person.joints for entry in training])
     ratios = [entry.reference for entry in training] / geometry.sizes(geometry.body_patch(joints))[:, 0]
     ratio, share = (round(float(np.median(values)), 4) for values in (ratios, frame_shares))
-    return Subject(
-        dataset.skeleton, dataset.framing, ratio, share, dataset.framing == "person" or _upright(joints)
-    )
+    company = Counter(entry.person.image for entry in training)
+    accompanied = round(sum(count for count in company.values() if count > 1) / len(training), 4)
+    upright = dataset.framing == "person" or _upright(joints)
+    return Subject(dataset.skeleton, dataset.framing, ratio, share, upright, accompanied)
 
 
 def _upright(joints: Array) -> bool:

@@ -1,7 +1,8 @@
-"""Records as a tf.data stream of patch pairs."""
+"""Records as a tf.data stream of patch pairs, or of mosaics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -10,31 +11,45 @@ from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array
 from dscnn_tf.records.example import Example
 from dscnn_tf.records.manifest import Manifest
+from dscnn_tf.records.mosaics import MosaicDrawer
 from dscnn_tf.records.pairs import PairDrawer
-from dscnn_tf.records.schema import parse
+from dscnn_tf.records.scenes import Scene
+from dscnn_tf.records.schema import parse, parse_scene
 
-_SHUFFLED = 2048  # People held for shuffling, beyond the shuffling of shards.
+_SHUFFLED = 2048  # Records held for shuffling, beyond the shuffling of shards.
 
 
 def read_examples(folder: Path, manifest: Manifest, split: str) -> Iterator[Example]:
-    if files := manifest.files(folder, split):
-        yield from map(parse, tf.data.TFRecordDataset(files).as_numpy_iterator())
+    return map(parse, _records(manifest.files(folder, split)))
+
+
+def read_scenes(folder: Path, manifest: Manifest, split: str) -> Iterator[Scene]:
+    return map(parse_scene, _records(manifest.scene_files(folder, split)))
+
+
+def _records(files: list[str]) -> Iterator[bytes]:
+    if files:
+        yield from tf.data.TFRecordDataset(files).as_numpy_iterator()
 
 
 def training_batches(
     folder: Path,
     manifest: Manifest,
-    drawer: PairDrawer,
+    drawer: PairDrawer | MosaicDrawer,
     batch_size: int,
     start: int = 0,
     part: slice = slice(None),
 ) -> tf.data.Dataset:
-    """Endless batches of `PairDrawer`, from step `start` on. The stream depends only on the drawer's seed."""
-    files = manifest.files(folder, "train")
+    """Endless batches of a drawer, from step `start` on. The stream depends only on the drawer's seed."""
+    read: Callable[[bytes], Any]
+    if isinstance(drawer, MosaicDrawer):
+        files, count, read = manifest.scene_files(folder, "train"), manifest.scene_count("train"), parse_scene
+    else:
+        files, count, read = manifest.files(folder, "train"), manifest.count("train"), parse
     visits = [drawer.settings.visits(source) for source in range(len(manifest.sources))]
     require(
         len(drawer.settings.repeat) <= len(visits)
-        and any(visits[example.source] for example in read_examples(folder, manifest, "train")),
+        and any(visits[read(record).source] for record in _records(files)),
         f"--repeat: {folder} holds {', '.join(manifest.sources)}. Give a count each, and visit someone.",
     )
 
@@ -43,15 +58,17 @@ def training_batches(
         return tf.data.Dataset.from_tensors(record).repeat(tf.constant(visits, tf.int64)[source])
 
     def draw(step: int, records: Array) -> list[Array]:
-        return list(drawer.batch([parse(record) for record in records], int(step), part).values())
+        return list(drawer.batch([read(record) for record in records], int(step), part).values())
 
-    like = drawer.batch([next(read_examples(folder, manifest, "train"))] * batch_size, 0, part)
+    per_step = batch_size * drawer.RECORDS_EACH
+    like = drawer.batch([read(next(_records(files)))] * per_step, 0, part)
+    shapes = {
+        key: (len(array), None, None, 3) if key == "image" else array.shape for key, array in like.items()
+    }
 
-    def pairs(step: tf.Tensor, records: tf.Tensor) -> dict[str, tf.Tensor]:
-        drawn = tf.numpy_function(draw, [step, records], [np.dtype(array.dtype) for array in like.values()])
-        return {
-            key: tf.ensure_shape(tensor, like[key].shape) for key, tensor in zip(like, drawn, strict=True)
-        }
+    def drawn(step: tf.Tensor, records: tf.Tensor) -> dict[str, tf.Tensor]:
+        arrays = tf.numpy_function(draw, [step, records], [np.dtype(array.dtype) for array in like.values()])
+        return {key: tf.ensure_shape(array, shapes[key]) for key, array in zip(like, arrays, strict=True)}
 
     # tf.data's own reshuffling depends on what earlier iterators have read, so passes are seeded by number.
     def one_pass(index: tf.Tensor) -> tf.data.Dataset:
@@ -63,10 +80,10 @@ def training_batches(
         .flat_map(one_pass)
         .interleave(tf.data.TFRecordDataset, cycle_length=min(4, len(files)))
         .flat_map(repeated)
-        .shuffle(min(_SHUFFLED, manifest.count("train")), drawer.seed + 1, reshuffle_each_iteration=False)
-        .batch(batch_size, drop_remainder=True)
+        .shuffle(min(_SHUFFLED, count), drawer.seed + 1, reshuffle_each_iteration=False)
+        .batch(per_step, drop_remainder=True)
         .enumerate()
         .skip(start)
-        .map(pairs)
+        .map(drawn)
         .prefetch(2)
     )

@@ -1,24 +1,39 @@
-"""An `Example` as a `tf.train.Example`, and back."""
+"""An `Example` or a `Scene` as a `tf.train.Example`, and back."""
 
 import numpy as np
 import tensorflow as tf
 
 from dscnn_tf.geometry import tight_box
 from dscnn_tf.records.example import Example
+from dscnn_tf.records.scenes import Scene
 
 
-def serialize(example: Example) -> bytes:
+def serialize(record: Example | Scene) -> bytes:
     message = tf.train.Example()
     feature = message.features.feature
-    feature["name"].bytes_list.value.append(example.name.encode(errors="replace"))
-    feature["image"].bytes_list.value.append(example.jpeg)
-    feature["source"].int64_list.value.append(example.source)
-    feature["reference"].float_list.value.append(example.reference)
-    feature["joints"].float_list.value.extend(example.joints.ravel().tolist())
-    feature["box"].float_list.value.extend(example.box.tolist())
-    for name in ("occluded", "absent", "parts", "bodies", "pairing"):
-        feature[name].int64_list.value.extend(getattr(example, name).astype(int).ravel().tolist())
+    feature["name"].bytes_list.value.append(record.name.encode(errors="replace"))
+    feature["image"].bytes_list.value.append(record.jpeg)
+    floats, integers = (
+        (["boxes"], ["source", "crowd"])
+        if isinstance(record, Scene)
+        else (["reference", "joints", "box"], ["source", "occluded", "absent", "parts", "bodies", "pairing"])
+    )
+    for name in floats:
+        feature[name].float_list.value.extend(np.ravel(getattr(record, name)).tolist())
+    for name in integers:
+        feature[name].int64_list.value.extend(np.ravel(getattr(record, name)).astype(int).tolist())
     return bytes(message.SerializeToString(deterministic=True))
+
+
+def parse_scene(record: bytes) -> Scene:
+    feature = tf.train.Example.FromString(record).features.feature
+    return Scene(
+        name=feature["name"].bytes_list.value[0].decode(),
+        source=feature["source"].int64_list.value[0],
+        jpeg=feature["image"].bytes_list.value[0],
+        boxes=np.array(feature["boxes"].float_list.value, np.float32).reshape(-1, 4),
+        crowd=np.array(feature["crowd"].int64_list.value, bool),
+    )
 
 
 def parse(record: bytes) -> Example:

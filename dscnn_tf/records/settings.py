@@ -1,4 +1,4 @@
-"""How patch pairs are drawn from the records."""
+"""How patch pairs and mosaics are drawn from the records."""
 
 from dataclasses import dataclass
 
@@ -7,23 +7,14 @@ from dscnn_tf.settings import Settings, setting
 
 
 @dataclass(frozen=True)
-class PairSettings(Settings):
-    windows: int = setting(
-        192, "--softmax=joints: part patches for each person in a batch.", low=1, high=4096
-    )
-    proposals: float = setting(
-        0.25, "--softmax=joints: the share of part patches that are proposals (Eq. 3).", low=0, high=1
-    )
-    body_proposals: bool = setting(False, "Take body patches from the proposals (Eq. 4) where there are any.")
+class AugmentationSettings(Settings):
     repeat: tuple[float, ...] = setting(
         (1,), "How often a pass visits each data set of the records; once if not listed.", low=0, high=100
     )
     mirror: bool = setting(True, "Mirror half the people, if the skeleton has left and right joints.")
-    rotation: float = setting(25.0, "The usual rotation's standard deviation, in degrees.", low=0, high=180)
-    tumble: float = setting(0.15, "The share of people turned by any angle at all.", low=0, high=1)
-    cut_off: float = setting(0.3, "The share of people cut off by the frame or by scenery.", low=0, high=1)
-    boxed: float = setting(0.0, "The share of cut-off people with padding all around them.", low=0, high=1)
-    occluders: float = setting(0.5, "The share of people with bits of others pasted on.", low=0, high=1)
+    tumble: float = setting(
+        0.15, "The share of people turned by any angle at all; for a detector, by quarters.", low=0, high=1
+    )
     colour: float = setting(1.0, "The strength of changes in colour and sharpness.", low=0, high=2)
 
     def __post_init__(self) -> None:
@@ -32,3 +23,18 @@ class PairSettings(Settings):
 
     def visits(self, source: int) -> int:
         return int(self.repeat[source]) if source < len(self.repeat) else 1
+
+
+@dataclass(frozen=True)
+class PairSettings(AugmentationSettings):
+    windows: int = setting(
+        192, "--softmax=joints: part patches for each person in a batch.", low=1, high=4096
+    )
+    proposals: float = setting(
+        0.25, "--softmax=joints: the share of part patches that are proposals (Eq. 3).", low=0, high=1
+    )
+    body_proposals: bool = setting(False, "Take body patches from the proposals (Eq. 4) where there are any.")
+    rotation: float = setting(25.0, "The usual rotation's standard deviation, in degrees.", low=0, high=180)
+    cut_off: float = setting(0.3, "The share of people cut off by the frame or by scenery.", low=0, high=1)
+    boxed: float = setting(0.0, "The share of cut-off people with padding all around them.", low=0, high=1)
+    occluders: float = setting(0.5, "The share of people with bits of others pasted on.", low=0, high=1)

@@ -1,4 +1,4 @@
-"""A worker's job: from the labels of one shard's people to its TFRecord file."""
+"""A worker's job: from the labels of one shard's people, or photos, to its TFRecord file."""
 
 import pickle
 from dataclasses import dataclass, field
@@ -16,8 +16,11 @@ from dscnn_tf.labels.dataset import Person
 from dscnn_tf.media.images import read_image
 from dscnn_tf.records import proposals
 from dscnn_tf.records.example import Example
+from dscnn_tf.records.scenes import LabelledPhoto, Scene, subject_box
 from dscnn_tf.settings import Settings, setting
 from dscnn_tf.skeleton import Framing
+
+_SCENE_SIDE, _SCENE_SUBJECT = 640, 96  # A scene is stored no larger than its long side or its subjects need.
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ class Entry:
     seed: int
 
 
+@dataclass
+class Outcome:
+    written: int = 0
+    frame_shares: list[float] = field(default_factory=list)  # One for each person written.
+    photos: set[str] = field(default_factory=set)  # The digests of the photos written.
+    problems: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Job:
     file: str
@@ -53,16 +64,37 @@ class Job:
     framing: Framing
     settings: RecordSettings
 
+    def photos(self) -> list[Path]:
+        return [entry.person.image for entry in self.entries]
 
-@dataclass
-class Outcome:
-    frame_shares: list[float] = field(default_factory=list)  # One for each person written.
-    photos: set[str] = field(default_factory=set)  # Their photos' digests.
-    problems: list[str] = field(default_factory=list)
+    def record(self, index: int, photo: Image, outcome: Outcome) -> Example:
+        entry = self.entries[index]
+        example = make_example(photo, entry, self.framing, self.settings)
+        span = geometry.sizes(geometry.bounds(entry.person.joints)).max()
+        outcome.frame_shares.append(float(span / max(photo.shape[:2])))
+        return example
+
+
+@dataclass(frozen=True)
+class SceneJob:
+    file: str
+    split: str
+    entries: list[LabelledPhoto]
+    usual_side: float  # The median long side of a subject's box, in pixels of the photos.
+
+    def photos(self) -> list[Path]:
+        return [entry.image for entry in self.entries]
+
+    def record(self, index: int, photo: Image, outcome: Outcome) -> Scene:
+        entry, size = self.entries[index], np.array(photo.shape[1::-1])
+        image = _scaled(photo, max(_SCENE_SIDE / size.max(), _SCENE_SUBJECT / self.usual_side))
+        boxes = np.clip(entry.boxes / np.tile(size, 2), 0, 1) * np.tile(image.shape[1::-1], 2)
+        shown = geometry.sizes(boxes).min(axis=-1) > 0
+        return Scene(entry.image.name, entry.source, _jpeg(image), boxes[shown], entry.crowd[shown])
 
 
 def write_shard(job_file: str) -> None:
-    """Runs a pickled `Job`, and leaves its `Outcome` beside it. Doing so twice does no harm."""
+    """Runs a pickled job, and leaves its `Outcome` beside it. Doing so twice does no harm."""
     start_tensorflow()
     import tensorflow as tf
 
@@ -70,19 +102,17 @@ def write_shard(job_file: str) -> None:
 
     cv2.setNumThreads(1)
     path = Path(job_file)
-    job: Job = pickle.loads(path.read_bytes())
+    job: Job | SceneJob = pickle.loads(path.read_bytes())
     outcome = Outcome()
     with replacing(path.parent.parent / job.file) as partial, tf.io.TFRecordWriter(str(partial)) as writer:
-        for entry in job.entries:
+        for index, photo in enumerate(job.photos()):
             try:
-                photo = read_image(entry.person.image)
-                writer.write(serialize(make_example(photo, entry, job.framing, job.settings)))
+                writer.write(serialize(job.record(index, read_image(photo), outcome)))
             except InputError as error:
                 outcome.problems.append(str(error))
             else:
-                span = geometry.sizes(geometry.bounds(entry.person.joints)).max()
-                outcome.frame_shares.append(float(span / max(photo.shape[:2])))
-                outcome.photos.add(provenance.digest(entry.person.image))
+                outcome.written += 1
+                outcome.photos.add(provenance.digest(photo))
     with replacing(path.with_suffix(".done")) as partial:
         partial.write_bytes(pickle.dumps(outcome))
 
@@ -95,14 +125,14 @@ def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordS
         f"{person.image}: a subject's joints all lie outside its {photo.shape[1]} x {photo.shape[0]} pixels. "
         "Was it resized after labelling?",
     )
-    box = person.box if framing == "person" and person.box is not None else geometry.tight_box(person.joints)
+    box = np.asarray(subject_box(person, framing))
     outline = np.vstack([person.joints, geometry.grown(box, (geometry.JOINT_SPAN - 1) / 2).reshape(2, 2)])
     x0, y0, x1, y1 = (
         whole.astype(int) if framing == "frame" else proposals.surroundings(photo, outline, entry.reference)
     )
     scale = min(1.0, settings.subject_size / proposals.span(outline, entry.reference))
-    size = np.maximum(np.round(np.array([x1 - x0, y1 - y0]) * scale), 1).astype(int)
-    image = np.asarray(cv2.resize(photo[y0:y1, x0:x1], size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+    image = _scaled(photo[y0:y1, x0:x1], scale)
+    size = np.array(image.shape[1::-1])
     joints, corners = (
         (points - (x0, y0)) * size / (x1 - x0, y1 - y0) for points in (person.joints, box.reshape(2, 2))
     )
@@ -114,13 +144,10 @@ def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordS
     bodies = proposals.body_patches(pool, joints)[: settings.body_patches]
     rng = np.random.default_rng(entry.seed)
     pairing = rng.integers(len(bodies), size=len(parts)) if len(bodies) else np.zeros(0, int)
-    jpeg = cv2.imencode(
-        ".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    )[1]
     return Example(
         person.image.name,
         entry.source,
-        jpeg.tobytes(),
+        _jpeg(image),
         joints,
         person.occluded,
         np.zeros(len(joints), bool) if person.absent is None else person.absent,
@@ -130,3 +157,14 @@ def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordS
         bodies,
         pairing,
     )
+
+
+def _scaled(image: Image, scale: float) -> Image:
+    """Never enlarged."""
+    size = np.maximum(np.round(np.array(image.shape[1::-1]) * min(1.0, scale)), 1).astype(int)
+    return np.asarray(cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _jpeg(image: Image) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, 90, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", image[..., ::-1], options)[1].tobytes()

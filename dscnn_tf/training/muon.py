@@ -12,6 +12,7 @@ from dscnn_tf.networks.layers import Tensor
 _MOMENTUM = 0.9
 _ADAM_SIZE = 0.2  # The usual root mean square of AdamW's update, so that both take one learning rate.
 _NARROW = ("detection", "localisation", "dense", "f6_place")
+_FEWEST_OUTPUTS = 8  # Depthwise kernels and a detector's heads have fewer.
 _QUINTIC = 3.4445, -4.775, 2.0315  # Four rounds of it take any value from 0.005 to 1 to between 0.6 and 1.3.
 _ROUNDS = 4
 
@@ -56,7 +57,7 @@ class Muon(keras.optimizers.AdamW):
         self._hidden = {
             self._get_variable_index(v)
             for v in variables
-            if v.name == "kernel" and v.path.split("/")[-2] not in _NARROW
+            if v.name == "kernel" and v.shape[-1] >= _FEWEST_OUTPUTS and v.path.split("/")[-2] not in _NARROW
         }
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:

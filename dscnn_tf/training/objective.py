@@ -8,6 +8,7 @@ import numpy as np
 from keras import ops
 
 from dscnn_tf.networks.layers import Tensor
+from dscnn_tf.training.box_loss import box_loss
 from dscnn_tf.training.losses import (
     PENALTIES,
     dense_loss,
@@ -17,9 +18,10 @@ from dscnn_tf.training.losses import (
     window_loss,
 )
 from dscnn_tf.training.muon import Muon
-from dscnn_tf.training.recipe import Recipe, TrainingSettings
+from dscnn_tf.training.recipe import FitSettings, Recipe
 from dscnn_tf.windows import Grid
 
+Losses = dict[str, Callable[[Tensor, Tensor], Tensor]]
 _WARM_UP = 0.04  # The share of a run in which the learning rate rises.
 _STEADY_FROM, _COOL_DOWN = 100, 0.4  # A trapezoid's steps of rising, and its share of falling.
 
@@ -53,7 +55,7 @@ class _Trapezoid(keras.optimizers.schedules.LearningRateSchedule):
         return self.rate * ops.minimum(ops.minimum(rising, falling), 1.0)
 
 
-def learning_rates(settings: TrainingSettings) -> keras.optimizers.schedules.LearningRateSchedule:
+def learning_rates(settings: FitSettings) -> keras.optimizers.schedules.LearningRateSchedule:
     schedules, rate = keras.optimizers.schedules, settings.learning_rate
     if settings.schedule == "stepped":
         return schedules.ExponentialDecay(rate, -(-settings.steps // 3), 0.1, staircase=True)
@@ -67,16 +69,8 @@ def learning_rates(settings: TrainingSettings) -> keras.optimizers.schedules.Lea
 
 def compile_network(network: keras.Model, recipe: Recipe, grid: Grid) -> None:
     settings = recipe.training
-    options = {"learning_rate": learning_rates(settings), "weight_decay": settings.weight_decay}
-    if settings.optimizer == "muon":
-        optimizer = Muon(network.compute_dtype, **options, beta_2=0.99)
-    elif settings.optimizer == "adamw":
-        optimizer = keras.optimizers.AdamW(**options, beta_2=0.99)
-    else:
-        optimizer = keras.optimizers.SGD(**options, momentum=0.9)
-    optimizer.exclude_from_weight_decay([v for v in network.trainable_weights if v.name != "kernel"])
     penalty = PENALTIES[settings.localisation]
-    losses: dict[str, Callable[[Tensor, Tensor], Tensor]]
+    losses: Losses
     if recipe.network.softmax == "windows":
         losses = {"logits": partial(window_loss, grid), "offsets": partial(nearby_loss, grid, penalty)}
     else:
@@ -86,6 +80,22 @@ def compile_network(network: keras.Model, recipe: Recipe, grid: Grid) -> None:
             "dense": dense_loss,
         }
     weights = {"logits": settings.lambda_d, "offsets": 1.0, "dense": settings.dense_loss}
+    _compile(network, settings, losses, weights)
+
+
+def compile_detector(network: keras.Model, settings: FitSettings) -> None:
+    _compile(network, settings, {"cells": box_loss}, {"cells": 1.0})
+
+
+def _compile(network: keras.Model, settings: FitSettings, losses: Losses, weights: dict[str, float]) -> None:
+    options = {"learning_rate": learning_rates(settings), "weight_decay": settings.weight_decay}
+    if settings.optimizer == "muon":
+        optimizer = Muon(network.compute_dtype, **options, beta_2=0.99)
+    elif settings.optimizer == "adamw":
+        optimizer = keras.optimizers.AdamW(**options, beta_2=0.99)
+    else:
+        optimizer = keras.optimizers.SGD(**options, momentum=0.9)
+    optimizer.exclude_from_weight_decay([v for v in network.trainable_weights if v.name != "kernel"])
     network.compile(
         optimizer,
         loss={key: losses[key] for key in network.output},

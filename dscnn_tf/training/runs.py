@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
@@ -13,10 +13,13 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.fusion.fuse import fuse
 from dscnn_tf.geometry import Array
 from dscnn_tf.networks.build import build_network
+from dscnn_tf.networks.detector import build_detector
 from dscnn_tf.networks.weights import Weights, get_weights, read_tensors, set_weights
 from dscnn_tf.records.manifest import Subject
+from dscnn_tf.records.mosaics import MosaicDrawer
 from dscnn_tf.records.pairs import PairDrawer
-from dscnn_tf.training.recipe import Recipe
+from dscnn_tf.spec import DetectorSpec
+from dscnn_tf.training.recipe import DetectorRecipe, Recipe
 from dscnn_tf.voting import Tensor, Voting
 from dscnn_tf.windows import Grid
 
@@ -26,11 +29,31 @@ _AVERAGE = "average:"  # Before the name of an averaged weight.
 
 
 @dataclass(frozen=True)
-class Run:
-    recipe: Recipe
+class _Run:
+    NOUN: ClassVar[str]
+
+    recipe: Any
     subject: Subject
     records: str  # Their folder, relative to the run's.
     fingerprint: str  # Of the records.
+
+    def write(self, folder: Path) -> None:
+        described = {"recipe": self.recipe.flat(), "subject": self.subject.to_json()}
+        RUN.write(folder, {"task": self.recipe.TASK, **vars(self), **described})
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        run = read_run(folder)
+        if not isinstance(run, cls):
+            raise InputError(f"{folder}: is the run of {run.NOUN}, where that of {cls.NOUN} is needed.")
+        return run
+
+
+@dataclass(frozen=True)
+class Run(_Run):
+    NOUN = "a pose model"
+
+    recipe: Recipe
 
     def grid(self) -> Grid:
         return self.recipe.network.grid(self.recipe.fusion, self.subject.reference_ratio)
@@ -51,17 +74,34 @@ class Run:
     def network(self, **options: Any) -> keras.Model:
         return build_network(self.recipe.network, len(self.subject.skeleton), **options)
 
-    def write(self, folder: Path) -> None:
-        RUN.write(folder, {**vars(self), "recipe": self.recipe.flat(), "subject": self.subject.to_json()})
 
-    @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Run":
-        recipe, subject = Recipe.from_json(content["recipe"]), Subject.from_json(content["subject"])
-        return cls(recipe, subject, content["records"], content["fingerprint"])
+@dataclass(frozen=True)
+class DetectorRun(_Run):
+    NOUN = "a detector"
 
-    @classmethod
-    def read(cls, folder: Path) -> "Run":
-        return RUN.read(folder, cls.from_json)
+    recipe: DetectorRecipe
+
+    def drawer(self) -> MosaicDrawer:
+        recipe = self.recipe
+        return MosaicDrawer(self.subject, recipe.mosaics, recipe.network.detector_size, recipe.training.seed)
+
+    def network(self, **options: Any) -> keras.Model:
+        return build_detector(**options)
+
+    def spec(self, form: str) -> DetectorSpec:
+        return DetectorSpec(form, self.recipe.network.detector_size)
+
+
+def parse_run(content: dict[str, Any]) -> Run | DetectorRun:
+    """From a `run.json`, or from what an exported model keeps of one."""
+    rest = Subject.from_json(content["subject"]), content.get("records", ""), content.get("fingerprint", "")
+    if content.get("task") == DetectorRecipe.TASK:
+        return DetectorRun(DetectorRecipe.of(**content["recipe"]), *rest)
+    return Run(Recipe.from_json(content["recipe"]), *rest)
+
+
+def read_run(folder: Path) -> Run | DetectorRun:
+    return RUN.read(folder, parse_run)
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,26 @@
 """How a new run begins: its first weights and its number of steps."""
 
 import dataclasses
-import sys
 from pathlib import Path
 from typing import Any
 
 import keras
 
 from dscnn_tf import provenance
+from dscnn_tf.cells import STRIDES
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.hub import fetch_weights
-from dscnn_tf.networks.weights import Weights, carry_over, load_imagenet
+from dscnn_tf.networks.backbones import MOBILENET
+from dscnn_tf.networks.weights import carry_over, load_imagenet, set_weights
 from dscnn_tf.records.manifest import Manifest
-from dscnn_tf.runtimes.savedmodel import open_savedmodel
-from dscnn_tf.spec import MODEL, SHIPPED, ModelSpec, find_model
-from dscnn_tf.training.recipe import Recipe, implied_softmax
-from dscnn_tf.training.runs import RUN, Checkpoint, Run
+from dscnn_tf.training.recipe import DetectorRecipe, Recipe, implied_softmax
+from dscnn_tf.training.runs import DetectorRun, Run
+from dscnn_tf.training.sources import Source
 
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 40, 600, 8000
+_MOST_DETECTOR_STEPS = 2000
+# A detector's size is the one at which a subject's joints span about so many pixels, or more for people.
+_PEOPLE_SIZE, _SUBJECT_SPAN, _DETECTOR_SIZES = 384, 36, (256, 1024)
 _CROP = ("crop_size", "crop_width")
 # The network settings that may differ from the start's.
 _FREE = {"fast": ("dropout", "softmax", "part_zoom", *_CROP), "paper": ("dropout",)}
@@ -30,12 +33,10 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
     if start == "auto":
         # The shipped model has already learnt LSP, so a run on LSP would show nothing of its own settings.
         fresh = recipe.training.imagenet or {"lsp", "lspet"} & set(manifest.formats)
-        start = "imagenet" if fresh or _conflicts(chosen, _source("shipped").recipe) else "shipped"
-    require(
-        start == "imagenet" or not recipe.training.imagenet, f"--imagenet: has no use with --start={start}."
-    )
+        start = "imagenet" if fresh or _conflicts(chosen, Source("shipped", Run).run().recipe) else "shipped"
+    _require_use_of_imagenet(start, recipe.training.imagenet)
     if start not in ("imagenet", "random"):
-        source = _source(start)
+        source = Source(start, Run).run()
         earlier = source.recipe
         for name in _conflicts(chosen, earlier):
             raise InputError(
@@ -53,8 +54,49 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
     )
 
 
-def load_start(network: keras.Model, run: Run) -> None:
-    """Gives a new network its first weights, and says where they came from."""
+def plan_detector_recipe(chosen: dict[str, Any], manifest: Manifest) -> DetectorRecipe:
+    """The same for a detector, with its size decided too."""
+    require(
+        manifest.scene_count("train"),
+        "--task=detector: the records hold no whole photos. LSP and FLIC leave bystanders unlabelled, and so "
+        "give none. For other labels, run `dscnn preprocess` again.",
+    )
+    recipe, subject = DetectorRecipe.of(**chosen), manifest.subject
+    start = recipe.training.start
+    if start == "auto":
+        start = "imagenet" if recipe.training.imagenet else "shipped"
+    _require_use_of_imagenet(start, recipe.training.imagenet)
+    if start not in ("imagenet", "random"):
+        Source(start, DetectorRun).run()
+    cells = round(_SUBJECT_SPAN / max(subject.frame_share, 1e-3) / STRIDES[-1])
+    size = min(max(cells * STRIDES[-1], _DETECTOR_SIZES[0]), _DETECTOR_SIZES[1])
+    if subject.framing == "person":
+        size = max(size, _PEOPLE_SIZE)
+    suited = _PASSES * manifest.scene_count("train") // recipe.training.batch_size // 8
+    return recipe.but(
+        start=start,
+        steps=recipe.training.steps or min(max(suited, _FEWEST_STEPS), _MOST_DETECTOR_STEPS),
+        detector_size=recipe.network.detector_size or size,
+    )
+
+
+def _require_use_of_imagenet(start: str, imagenet: str) -> None:
+    require(start == "imagenet" or not imagenet, f"--imagenet: has no use with --start={start}.")
+
+
+def load_detector_start(network: keras.Model, run: DetectorRun) -> str:
+    """Gives a new detector its first weights, and returns where they came from."""
+    start = run.recipe.training.start
+    if start == "imagenet":
+        load_imagenet(network, fetch_weights(run.recipe.training.imagenet or MOBILENET))
+        return "ImageNet's MobileNetV4"
+    if start != "random":
+        set_weights(network, Source(start, DetectorRun).weights())
+    return f"{start} weights"
+
+
+def load_start(network: keras.Model, run: Run) -> str:
+    """Gives a new network its first weights, and returns where they came from."""
     start, imagenet, backbone = (
         run.recipe.training.start,
         run.recipe.training.imagenet,
@@ -68,16 +110,16 @@ def load_start(network: keras.Model, run: Run) -> None:
         load_imagenet(network, fetch_weights(imagenet or f"timm/{backbone}.a1_in1k"))
         origin = f"ImageNet's {backbone}"
     else:
-        skeleton, earlier = run.subject.skeleton, _source(start)
-        kept = carry_over(network, skeleton, _weights(start), earlier.subject.skeleton)
+        skeleton, earlier = run.subject.skeleton, Source(start, Run)
+        kept = carry_over(network, skeleton, earlier.weights(), earlier.run().subject.skeleton)
         origin = f"{start} weights, with the heads of {len(kept)} of {len(skeleton)} joints"
-    print(f"Starting from {origin}.", file=sys.stderr)
+    return origin
 
 
-def list_training_photos(run: Run, records: Path, output: Path) -> None:
+def list_training_photos(run: Run | DetectorRun, records: Path, output: Path) -> None:
     """Notes the records' photos, and those that trained the first weights. Format version 1 lists none."""
     start = run.recipe.training.start
-    folders = [records] if start in ("imagenet", "random") else [records, _folder(start)]
+    folders = [records] if start in ("imagenet", "random") else [records, Source(start, type(run)).folder]
     lists = (provenance.training_photos(folder) or {provenance.INCOMPLETE} for folder in folders)
     provenance.write_training_photos(output, set().union(*lists))
 
@@ -86,28 +128,3 @@ def _conflicts(chosen: dict[str, Any], earlier: Recipe) -> list[str]:
     shape = dataclasses.asdict(earlier.network)
     free = _FREE[earlier.network.architecture]
     return [name for name in shape if name not in free and chosen.get(name, shape[name]) != shape[name]]
-
-
-def _folder(start: str) -> Path:
-    return SHIPPED / "savedmodel" if start == "shipped" else find_model(start)
-
-
-def _source(start: str) -> Run:
-    """The run that a start's weights come from."""
-    folder = _folder(start)
-    require(folder.is_dir(), f"--start={start}: must be auto, shipped, imagenet, random or a folder.")
-    if (folder / RUN.file).is_file():
-        return Run.read(folder)
-    require(
-        ModelSpec.read(folder).format == "savedmodel",
-        f"--start={start}: only a run or a SavedModel can be trained further.",
-    )
-    return MODEL.read(folder, lambda content: Run.from_json(content | {"records": "", "fingerprint": ""}))
-
-
-def _weights(start: str) -> Weights:
-    """A SavedModel's are as training had them, but for the kernels' rounding to half precision."""
-    if (_folder(start) / RUN.file).is_file():
-        return Checkpoint.read(_folder(start)).result
-    model = open_savedmodel(_folder(start))
-    return {name: value.numpy() for name, value in model.signatures["weights"]().items()}

@@ -1,7 +1,6 @@
 """Training a run to its last step, from its start or from its checkpoint."""
 
 import contextlib
-import itertools
 import os
 import sys
 from collections.abc import Iterator
@@ -16,13 +15,13 @@ import tensorflow as tf
 from dscnn_tf.artifacts import check_free
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.records.manifest import Manifest, open_records
-from dscnn_tf.records.reader import read_examples, training_batches
+from dscnn_tf.records.reader import training_batches
 from dscnn_tf.training.devices import Devices, dtype_policy
-from dscnn_tf.training.monitor import Monitor, Validator
-from dscnn_tf.training.objective import compile_network, inputs_and_targets
-from dscnn_tf.training.recipe import ProcessSettings
-from dscnn_tf.training.runs import CHECKPOINT, RUN, Checkpoint, Run
-from dscnn_tf.training.start import list_training_photos, load_start, plan_recipe
+from dscnn_tf.training.monitor import Monitor
+from dscnn_tf.training.recipe import ProcessSettings, require_settings_of
+from dscnn_tf.training.runs import CHECKPOINT, RUN, Checkpoint, DetectorRun, Run, read_run
+from dscnn_tf.training.start import list_training_photos
+from dscnn_tf.training.tasks import Task, new_run, task_of
 
 
 @dataclass(frozen=True)
@@ -30,19 +29,22 @@ class Outcome:
     step: int
     planned: int
     trained: int  # Steps taken by this call.
-    pck: float | None  # On the validation people, at the last step.
+    figures: dict[str, float]  # Of the last step: `pck` or `box_ap`, if there is a validation split.
 
 
-def train(records: Path, output: Path, chosen: dict[str, Any], settings: ProcessSettings) -> Outcome:
+def train(
+    records: Path, output: Path, chosen: dict[str, Any], settings: ProcessSettings, task: str = "pose"
+) -> Outcome:
     """`chosen` holds the recipe's settings that the user named. A run that is under way keeps its others."""
+    require_settings_of(task, chosen)
     manifest = open_records(records)
     devices = Devices.start(settings.cpu_devices)
     if resuming := (output / CHECKPOINT).exists() and (output / RUN.file).exists():
-        run = _resumed(output, records, manifest, chosen, settings.shorten)
+        run = _resumed(output, records, manifest, task, chosen, settings.shorten)
     else:
         where = os.path.relpath(records.resolve(), output.resolve())
-        run = Run(plan_recipe(chosen, manifest), manifest.subject, where, manifest.fingerprint())
-    recipe = run.recipe.training
+        run = new_run(task, chosen, manifest, where)
+    recipe, job = run.recipe.training, task_of(run)
     require(
         recipe.batch_size % devices.replicas == 0,
         f"--batch_size={recipe.batch_size}: must be a multiple of the {devices.replicas} devices.",
@@ -51,30 +53,29 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
         checkpoint = Checkpoint.read(output) if resuming else None
         step = checkpoint.step if checkpoint else 0
         devices.require_agreement(step)
-        if resuming and recipe.steps < Run.read(output).recipe.training.steps:
+        if resuming and recipe.steps < read_run(output).recipe.training.steps:
             require(step < recipe.steps, f"--steps={recipe.steps}: {output} is already at step {step}.")
             if devices.chief:
                 run.write(output)
         last = min(settings.stop_at or recipe.steps, recipe.steps)
         if step >= last:
-            return Outcome(step, recipe.steps, 0, None)
-        network = _network(run, devices, settings.precision)
-        batches = _batches(records, manifest, run, network, devices, step)
+            return Outcome(step, recipe.steps, 0, {})
+        network = _network(job, devices, settings.precision)
+        batches = _batches(records, manifest, job, network, devices, step)
         interval = settings.save_every or min(max(recipe.steps // 8, 50), 500)
-        monitor = Monitor(run, output if devices.chief else None, step, last, interval)
+        monitor = Monitor(recipe, output if devices.chief else None, step, last, interval)
         if checkpoint:
             checkpoint.restore(network)
             monitor.average = checkpoint.average
             print(f"Resuming {output} at step {step} of {recipe.steps}.", file=sys.stderr)
         else:
-            load_start(network, run)
+            job.load_start(network)
             if devices.chief:
                 list_training_photos(run, records, output)
         del checkpoint
 
-        held_out = list(itertools.islice(read_examples(records, manifest, "validation"), settings.validate))
-        if held_out and devices.chief:
-            monitor.validator = Validator(run, held_out)
+        if devices.chief:
+            monitor.validation = job.validation(records, manifest, settings.validate)
         try:
             network.fit(batches, steps_per_epoch=last - step, shuffle=False, verbose=0, callbacks=[monitor])
         except tf.errors.OpError as error:
@@ -83,14 +84,20 @@ def train(records: Path, output: Path, chosen: dict[str, Any], settings: Process
             raise ConnectionError(
                 f"{output}: a worker was lost ({type(error).__name__}). Start them all again to resume."
             ) from error
-    return Outcome(monitor.step, recipe.steps, monitor.step - step, monitor.figures.get("pck"))
+    return Outcome(monitor.step, recipe.steps, monitor.step - step, monitor.figures)
 
 
-def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, Any], shorten: bool) -> Run:
-    run = Run.read(output)
+def _resumed(
+    output: Path, records: Path, manifest: Manifest, task: str, chosen: dict[str, Any], shorten: bool
+) -> Run | DetectorRun:
+    run = read_run(output)
+    require(
+        task == run.recipe.TASK,
+        f"{output}: holds a run with --task={run.recipe.TASK}. Name another --output.",
+    )
     way_out = f"Name another --output; --start={output} begins it from these weights."
     require(
-        run.fingerprint == manifest.fingerprint(),
+        run.fingerprint == manifest.fingerprint(of_scenes=isinstance(run, DetectorRun)),
         f"{output}: was trained on other records than {records}. {way_out}",
     )
     if 0 < chosen.get("steps", 0) < (planned := run.recipe.training.steps):
@@ -102,20 +109,18 @@ def _resumed(output: Path, records: Path, manifest: Manifest, chosen: dict[str, 
     stored = run.recipe.flat()
     for name, value in chosen.items():
         require(
-            stored[name] == value or (name, value) in (("start", "auto"), ("steps", 0)),
+            stored[name] == value or (name, value) in (("start", "auto"), ("steps", 0), ("detector_size", 0)),
             f"{output}: holds a run with --{name}={stored[name]}, not {value}. {way_out}",
         )
     return run
 
 
-def _network(run: Run, devices: Devices, precision: str) -> keras.Model:
-    keras.utils.set_random_seed(run.recipe.training.seed)
+def _network(job: Task, devices: Devices, precision: str) -> keras.Model:
+    keras.utils.set_random_seed(job.run.recipe.training.seed)
     keras.config.set_dtype_policy(dtype_policy(precision))
     try:
         with devices.strategy.scope():
-            grid = run.grid() if run.recipe.network.softmax == "windows" else None
-            network = run.network(synchronized=devices.replicas > 1, grid=grid)
-            compile_network(network, run.recipe, run.grid())
+            network = job.compiled(synchronized=devices.replicas > 1)
     finally:
         keras.config.set_dtype_policy("float32")
     devices.prepare(network)
@@ -123,17 +128,17 @@ def _network(run: Run, devices: Devices, precision: str) -> keras.Model:
 
 
 def _batches(
-    records: Path, manifest: Manifest, run: Run, network: keras.Model, devices: Devices, step: int
+    records: Path, manifest: Manifest, job: Task, network: keras.Model, devices: Devices, step: int
 ) -> Any:
     """Every worker reads the same people, and draws the pairs of its own share of them."""
-    settings = run.recipe.training
+    settings = job.run.recipe.training
 
     def share(context: tf.distribute.InputContext) -> tf.data.Dataset:
         size, index = settings.batch_size // context.num_input_pipelines, context.input_pipeline_id
         part = slice(index * size, (index + 1) * size)
         return (
-            training_batches(records, manifest, run.drawer(), settings.batch_size, step, part)
-            .map(lambda batch: inputs_and_targets(batch, network, run.recipe))
+            training_batches(records, manifest, job.run.drawer(), settings.batch_size, step, part)
+            .map(lambda batch: job.inputs_and_targets(batch, network))
             .rebatch(context.get_per_replica_batch_size(settings.batch_size), drop_remainder=True)
         )
 
@@ -141,7 +146,7 @@ def _batches(
 
 
 @contextlib.contextmanager
-def _claimed(output: Path, run: Run) -> Iterator[None]:
+def _claimed(output: Path, run: Run | DetectorRun) -> Iterator[None]:
     """Makes the folder this run's, and keeps a second command out of it."""
     if not (output / RUN.file).exists():
         check_free(output, (), overwrite=False)

@@ -9,6 +9,7 @@ import numpy as np
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image, sizes
+from dscnn_tf.prediction.detection.base import Detector
 from dscnn_tf.prediction.inputs import as_rows, checked_detections
 
 DetectorLike = Callable[[Image], Any] | str | os.PathLike[str] | None
@@ -18,20 +19,6 @@ _DETR = "facebook/detr-resnet-50"
 
 class NoDetector(InputError):
     """The detector cannot be loaded: no image is at fault, and none would fare better."""
-
-
-class Detector:
-    """Finds the subjects in an image. Each kind has its own thresholds, as each has its own scale."""
-
-    min_score = 0.0  # The confidence at which a detection counts, unless the user sets another.
-    least_score = 0.0  # It reports nobody below this confidence, which is enough to keep a track.
-
-    def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
-        """A tight box around each subject, (N, 4), and its confidence, (N,).
-
-        `quick`, for video, lets a slow detector give up the smallest subjects for speed.
-        """
-        raise NotImplementedError
 
 
 class OwnDetector(Detector):
@@ -56,6 +43,7 @@ class LazyDetr(Detector):
 
     min_score = 0.9
     least_score = 0.5
+    interval = 0.6
 
     def __init__(self, source: str = _DETR) -> None:
         self._source = source

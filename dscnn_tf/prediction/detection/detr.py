@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from dscnn_tf.errors import InputError
-from dscnn_tf.geometry import Array, Image, nms, pairwise_iou, sizes, whole_image
+from dscnn_tf.geometry import Array, Image, distinct, whole_image
 from dscnn_tf.prediction.detection.network import build_detr
 
 _PERSON = 1  # COCO's category.
@@ -35,7 +35,8 @@ class Detr:
         side = _QUICK_SIDE if quick else _SIDE
         shares, confidences = (output.numpy() for output in self._run(resized(image, side)))
         boxes = np.clip(shares, 0, 1) * np.tile(whole_image(image)[2:], 2)
-        kept = distinct(boxes, confidences, self._least_score)
+        likely = np.flatnonzero(confidences >= self._least_score)
+        kept = likely[distinct(boxes[likely], confidences[likely], _SAME_PERSON)]
         return boxes[kept], confidences[kept]
 
     def _people(self, image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -52,9 +53,3 @@ def resized(image: Image, side: int) -> Image:
     rounding = np.where(size == size.min(), 0.5, 1e-6)  # The reference rounds the long side down.
     width, height = np.maximum(size * scale + rounding, 1).astype(int).tolist()
     return np.asarray(PIL.Image.fromarray(image).resize((width, height), PIL.Image.Resampling.BILINEAR))
-
-
-def distinct(boxes: Array, confidences: Array, least_score: float) -> Array:
-    """The indices of the likely people's boxes that NMS keeps, the surest first."""
-    likely = np.flatnonzero((confidences >= least_score) & (sizes(boxes).min(axis=-1) > 0))
-    return likely[nms(pairwise_iou(boxes[likely], boxes[likely]), confidences[likely], _SAME_PERSON)]

@@ -1,0 +1,42 @@
+"""A detector's cells. Each, at one of three strides, gives a score and its distances to a box's four sides.
+
+`xp` is NumPy, or `keras.ops` for a graph, in which sizes may be tensors.
+"""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+Tensor = Any
+STRIDES = (8, 16, 32)
+SAME_SUBJECT = 0.55  # The IoU above which two cells' boxes are of one subject.
+MOST_CANDIDATES = 1000  # The cells that NMS considers.
+_FARTHEST = 6.0  # The logarithm of the greatest distance, in strides.
+
+
+def input_size(size: Tensor, side: int, xp: ModuleType = np) -> Tensor:
+    """The width and height to which an image of that size is scaled: whole cells, and `side` at most."""
+    size = xp.multiply(size, 1.0)
+    return xp.maximum(xp.round(size * (side / STRIDES[-1]) / xp.max(size)), 1) * STRIDES[-1]
+
+
+def cell_table(width: Tensor, height: Tensor, xp: ModuleType = np) -> Tensor:
+    """Each cell's centre and stride, (A, 3), in the order of the network's output."""
+    levels = []
+    for stride in STRIDES:
+        along = (xp.arange(length // stride, dtype="float32") + 0.5 for length in (width, height))
+        x, y = xp.meshgrid(*along)
+        levels.append(stride * xp.reshape(xp.stack([x, y, xp.ones_like(x)], axis=-1), (-1, 3)))
+    return xp.concatenate(levels, axis=0)
+
+
+def confidences(outputs: Tensor, xp: ModuleType = np) -> Tensor:
+    """Each cell's, (..., A). It estimates how well the cell's box frames a subject, as an IoU."""
+    return (1 + xp.tanh(outputs[..., 0] / 2)) / 2
+
+
+def cell_boxes(outputs: Tensor, table: Tensor, xp: ModuleType = np) -> Tensor:
+    """The boxes (..., A, 4) of the network's outputs (..., A, 5): a logit, then four log distances."""
+    distances = xp.exp(xp.minimum(outputs[..., 1:], _FARTHEST)) * table[:, 2:]
+    return xp.concatenate([table[:, :2] - distances[..., :2], table[:, :2] + distances[..., 2:]], axis=-1)

@@ -1,0 +1,18 @@
+"""What a detector is."""
+
+from dscnn_tf.geometry import Array, Image
+
+
+class Detector:
+    """Finds the subjects in an image. Each kind has its own thresholds, as each has its own scale."""
+
+    min_score = 0.0  # The confidence at which a detection counts, unless the user sets another.
+    least_score = 0.0  # It reports nobody below this confidence, which is enough to keep a track.
+    interval = 0.1  # The seconds of video between its runs that its cost allows.
+
+    def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
+        """A tight box around each subject, (N, 4), and its confidence, (N,).
+
+        `quick`, for video, lets a slow detector give up the smallest subjects for speed.
+        """
+        raise NotImplementedError
