@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dscnn_tf import provenance
 from dscnn_tf.artifacts import Format
 from dscnn_tf.geometry import Size
 from dscnn_tf.skeleton import Framing, Skeleton
@@ -17,6 +18,11 @@ from dscnn_tf.windows import Grid
 
 MODEL = Format("an exported model", "assets/model.json", 2, "dscnn export")
 DETECTOR = Format("an exported detector", "assets/detector.json", MODEL.version, "dscnn export")
+MODEL_FILES = (  # All that `dscnn export` may write.
+    *(MODEL.file, DETECTOR.file, f"assets/{provenance.FILE}"),
+    *(f"{network}.{suffix}" for network in ("model", "detector") for suffix in ("tflite", "onnx")),
+    *("saved_model.pb", "fingerprint.pb", "variables/variables.*"),
+)
 SHIPPED = Path(__file__).parent / "models"
 MASK_MARGIN = 0.05  # About the margin that training leaves around a boxed person's joints.
 _SMALL_SUBJECT = 0.55  # A subject that spans less of its frame than this gets further passes.
@@ -36,6 +42,7 @@ class ModelSpec:
     second_look: float  # A subject with a joint that is no surer than this gets the flip test; 0 for nobody.
     masked: bool  # Whether the model expects padding in place of what lies outside a tight box.
     merges_poses: bool = False  # A version 1 SavedModel's flip test, which takes no vote.
+    whole_frames: bool = True  # Whether it learnt to find its one subject in a whole frame.
 
     @property
     def aspect(self) -> float:
@@ -48,10 +55,10 @@ class ModelSpec:
     def voting(self, xp: ModuleType = np) -> Voting:
         return Voting(self.grid, self.softmax, self.reference, xp)
 
-    def write(self, folder: Path, provenance: dict[str, Any]) -> None:
-        """`provenance` says how the model was made. Prediction never reads it."""
+    def write(self, folder: Path, origin: dict[str, Any]) -> None:
+        """`origin` says how the model was made. Prediction never reads it."""
         spec = {**dataclasses.asdict(self), "skeleton": self.skeleton.to_json()}
-        MODEL.write(folder, {"format": spec.pop("format"), "spec": spec, **provenance})
+        MODEL.write(folder, {"format": spec.pop("format"), "spec": spec, **origin})
 
     @classmethod
     def read(cls, folder: Path) -> "ModelSpec":
@@ -76,9 +83,10 @@ class DetectorSpec:
     side: int  # The long side to which an image is scaled.
     min_score: float = 0.35  # See `prediction.detection.base.Detector`.
     least_score: float = 0.1
+    min_pose_score: float = 0.3
 
-    def write(self, folder: Path, provenance: dict[str, Any]) -> None:
-        DETECTOR.write(folder, {"spec": dataclasses.asdict(self), **provenance})
+    def write(self, folder: Path, origin: dict[str, Any]) -> None:
+        DETECTOR.write(folder, {"spec": dataclasses.asdict(self), **origin})
 
     @classmethod
     def read(cls, folder: Path) -> "DetectorSpec":
@@ -99,7 +107,9 @@ def find_model(name: str | os.PathLike[str] | None) -> Path:
         return SHIPPED / (name or "int8")
     folder = Path(name or "").expanduser()
     versions = [
-        path for path in folder.glob("[0-9]*") if path.name.isdecimal() and (path / MODEL.file).is_file()
+        path
+        for path in folder.glob("[0-9]*")
+        if path.name.isdecimal() and ((path / MODEL.file).is_file() or has_detector(path))
     ]
     return max(versions, key=lambda path: int(path.name), default=folder)
 

@@ -12,14 +12,14 @@ def define_predictor(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "detector",
         "auto",
-        "auto for the default detector; detr; DETR's weights in a folder or a hub repository; "
-        "or none to take each whole image as one person.",
+        "auto for the model's own detector, or for people the shipped one; detr; a folder with an exported "
+        "detector or DETR's weights; or none to take each whole image as one subject.",
         flag_values=values,
     )
     flags.DEFINE_float(
         "min_score",
         None,
-        "The least confidence at which a detection counts, instead of the detector's own (DETR's is 0.9).",
+        "The least confidence at which a detection counts, instead of the detector's own.",
         flag_values=values,
     )
     flags.DEFINE_string(

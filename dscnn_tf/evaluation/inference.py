@@ -14,7 +14,7 @@ from dscnn_tf.geometry import Image, body_patch
 from dscnn_tf.labels.dataset import Person
 from dscnn_tf.labels.load import require_photos
 from dscnn_tf.media.images import read_image
-from dscnn_tf.prediction.detection.detector import as_detector
+from dscnn_tf.prediction.detection.detector import OwnDetector
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.predictor import Predictor
 from dscnn_tf.prediction.results import Result
@@ -23,7 +23,7 @@ from dscnn_tf.progress import progress
 PROTOCOLS = {
     "whole": "Each whole photo was taken as one subject.",
     "labels": "Each subject's body patch came from its labels.",
-    "detector": "The person detector found the people, and each labelled one took the nearest pose.",
+    "detector": "The detector found the subjects, and each labelled one took the nearest pose.",
 }
 _BY_FORMAT = {"lsp": "whole", "lspet": "labels", "flic": "labels"}
 
@@ -57,7 +57,7 @@ def choose_protocols(predictor: Predictor, subset: Subset, patches: str = "auto"
     if patches != "auto":
         require(
             patches != "detector" or predictor.detector is not None,
-            "--patches=detector: needs a detector, but --detector=none or the model's framing leaves none.",
+            "--patches=detector: needs a detector, but the model has none, or --detector=none was passed.",
         )
         return [patches]
     if own := _BY_FORMAT.get(subset.dataset.format):
@@ -71,7 +71,9 @@ def choose_protocols(predictor: Predictor, subset: Subset, patches: str = "auto"
 def with_detections(predictor: Predictor, detections: Detections | None) -> Predictor:
     """The predictor as if its detector found these in every image, or for None as if it had no detector."""
     twin = copy.copy(predictor)
-    twin.detector = None if detections is None else as_detector(lambda image: detections)
+    twin.detector = None if detections is None else OwnDetector(lambda image: detections)
+    if twin.detector and predictor.detector:
+        twin.detector.min_pose_score = predictor.detector.min_pose_score
     return twin
 
 

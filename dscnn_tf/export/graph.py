@@ -1,26 +1,44 @@
 """The SavedModel's graph: from pixels and boxes to joints, and each stage on its own."""
 
+from typing import Any
+
 import keras
 import numpy as np
 import tensorflow as tf
 
+from dscnn_tf.export import pixels, whole_photos
+from dscnn_tf.export.whole_photos import Poses, Tensors
 from dscnn_tf.fusion.fuse import as_pixels, heatmaps
-from dscnn_tf.geometry import PADDING, Size, centres, sizes
+from dscnn_tf.geometry import sizes
 from dscnn_tf.networks.weights import Weights, fold, name_of
-from dscnn_tf.spec import ModelSpec
-from dscnn_tf.training.runs import Run
+from dscnn_tf.spec import DetectorSpec, ModelSpec
+from dscnn_tf.training.runs import DetectorRun, Run
 
-Tensors = dict[str, tf.Tensor]
+Functions = dict[str, Any]  # Each is a `tf.function`, by the name of its signature.
 
 
-def pose_module(
-    run: Run, spec: ModelSpec, weights: Weights
-) -> tuple[tf.Module, dict[str, tf.types.experimental.ConcreteFunction]]:
-    """What `tf.saved_model.save` takes: a module and its signatures."""
+def halved(weights: Weights) -> Weights:
+    """The weights as a SavedModel stores them."""
+    return {name: value.astype(np.float16) if value.ndim > 1 else value for name, value in weights.items()}
+
+
+def detector_functions(run: DetectorRun, weights: Weights) -> Functions:
+    network, stored = run.network(folded=True), _stored(weights)
+
+    @tf.function(input_signature=[tf.TensorSpec((None, None, None, 3), tf.uint8, "image")], autograph=False)
+    def cells(image: tf.Tensor) -> Tensors:
+        return _call(network, stored(), {"image": image})
+
+    return {"cells": cells, "detector_weights": stored}
+
+
+def pose_functions(
+    run: Run, spec: ModelSpec, weights: Weights, detector: tuple[DetectorSpec, Functions] | None
+) -> Functions:
     joints, grid, windows = len(spec.skeleton), spec.grid, spec.grid.windows()
     fast = run.recipe.network.architecture == "fast"
     network = run.network(folded=True, grid=grid if fast else None)
-    halved = {name: value.astype(np.float16) if value.ndim > 1 else value for name, value in weights.items()}
+    stored = _stored(weights)
     image, boxes = (
         tf.TensorSpec((None, None, 3), tf.uint8, "image"),
         tf.TensorSpec((None, 4), tf.float32, "boxes"),
@@ -29,17 +47,17 @@ def pose_module(
     logits = tf.TensorSpec((None, len(windows), joints + 1), tf.float32, "logits")
     offsets = tf.TensorSpec((None, len(windows), joints, 2), tf.float32, "offsets")
 
-    # Constants, not variables: the runtime widens and folds them once, not at every call.
-    @tf.function(input_signature=[], autograph=False)
-    def stored() -> Tensors:
-        return {name: tf.constant(value) for name, value in halved.items()}
+    def cropped(image: tf.Tensor, patches: tf.Tensor, shown: tf.Tensor) -> tf.Tensor:
+        def one(pair: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+            view, corner = pixels.cut_out(image, pair[1])
+            return pixels.crop(view, pair[0] - tf.tile(corner, [2]), spec.size)
+
+        return tf.map_fn(one, (patches, shown), fn_output_signature=tf.TensorSpec(crops.shape[1:], tf.uint8))
 
     @tf.function(input_signature=[image, boxes], autograph=False)
     def crop(image: tf.Tensor, boxes: tf.Tensor) -> Tensors:
-        one, patches = tf.TensorSpec(crops.shape[1:], tf.uint8), _fitted(boxes, spec.aspect)
-        return {
-            "crops": tf.map_fn(lambda patch: _crop(image, patch, spec.size), patches, fn_output_signature=one)
-        }
+        whole = 0 * boxes + pixels.whole_image(image)
+        return {"crops": cropped(image, pixels.fitted(boxes, spec.aspect), whole)}
 
     @tf.function(input_signature=[crops, tf.TensorSpec((), tf.int32, "chunk")], autograph=False)
     def score(crops: tf.Tensor, chunk: tf.Tensor) -> Tensors:
@@ -52,7 +70,7 @@ def pose_module(
 
     @tf.function(input_signature=[logits, offsets, boxes], autograph=False)
     def place(logits: tf.Tensor, offsets: tf.Tensor, boxes: tf.Tensor) -> Tensors:
-        return _placed(*run.fuse(logits, offsets), _fitted(boxes, spec.aspect))
+        return _placed(*run.fuse(logits, offsets), pixels.fitted(boxes, spec.aspect))
 
     @tf.function(input_signature=[logits], autograph=False)
     def heat(logits: tf.Tensor) -> Tensors:
@@ -73,11 +91,12 @@ def pose_module(
             parallel_iterations=1,
         )[1]
 
-    @tf.function(input_signature=[image, boxes], autograph=False)
-    def poses(image: tf.Tensor, boxes: tf.Tensor) -> Tensors:
+    @tf.function(input_signature=[image, boxes, tf.TensorSpec(boxes.shape, name="shown")], autograph=False)
+    def poses(image: tf.Tensor, boxes: tf.Tensor, shown: tf.Tensor) -> Tensors:
         count = tf.shape(boxes)[0]
-        some = tf.pad(boxes, [[0, tf.maximum(1 - count, 0)], [0, 0]])  # Not every op takes an empty batch.
-        people = crop(image, some)["crops"]
+        # Not every op takes an empty batch.
+        some, shown = (tf.pad(each, [[0, tf.maximum(1 - count, 0)], [0, 0]]) for each in (boxes, shown))
+        people = cropped(image, pixels.fitted(some, spec.aspect), shown)
         if spec.second_look:  # Everyone is read twice: a branch would hold the weights twice.
             people = tf.concat([people, tf.reverse(people, [2])], 0)
         each = {one.name: tf.TensorSpec([None, *one.shape[2:]]) for one in (logits, offsets)}
@@ -87,17 +106,42 @@ def pose_module(
             else tf.map_fn(in_chunks, people, fn_output_signature=each, parallel_iterations=1)
         )
         pose = _flip_tested(run, spec, scored) if spec.second_look else run.fuse(**scored)
-        return {name: value[:count] for name, value in _placed(*pose, _fitted(some, spec.aspect)).items()}
+        return {
+            name: value[:count] for name, value in _placed(*pose, pixels.fitted(some, spec.aspect)).items()
+        }
 
-    functions = {
-        "serving_default": poses,
-        "crop": crop,
-        "score": score,
-        "fuse": place,
-        "heatmaps": heat,
-        "weights": stored,
-    }
-    return tf.Module(), {name: function.get_concrete_function() for name, function in functions.items()}
+    @tf.function(input_signature=[image, boxes], autograph=False)
+    def in_patches(image: tf.Tensor, boxes: tf.Tensor) -> Tensors:
+        return poses(image, boxes, 0 * boxes + pixels.whole_image(image))
+
+    stages = {"crop": crop, "score": score, "fuse": place, "heatmaps": heat, "weights": stored}
+    if detector or (spec.framing == "frame" and spec.whole_frames):
+        stages["people"] = _people(spec, poses, detector)
+    return {"serving_default": in_patches, **stages}
+
+
+def _people(spec: ModelSpec, poses: Poses, detector: tuple[DetectorSpec, Functions] | None) -> Any:
+    def find(image: tf.Tensor) -> Tensors:
+        if not detector:
+            return whole_photos.in_whole_image(image, spec, poses)
+        detect = whole_photos.detecting(detector[0], detector[1]["cells"])
+        return whole_photos.detected(image, spec, poses, detect, detector[0].min_pose_score)
+
+    @tf.function(input_signature=[tf.TensorSpec((None,), tf.string, "images")], autograph=False)
+    def people(images: tf.Tensor) -> Tensors:
+        return whole_photos.each_photo(images, len(spec.skeleton), find)
+
+    return people
+
+
+def _stored(weights: Weights) -> Any:
+    """Constants, not variables: the runtime widens and folds them once, not at every call."""
+
+    @tf.function(input_signature=[], autograph=False)
+    def stored() -> Tensors:
+        return {name: tf.constant(value) for name, value in halved(weights).items()}
+
+    return stored
 
 
 def _call(network: keras.Model, weights: Tensors, inputs: Tensors) -> Tensors:
@@ -120,39 +164,3 @@ def _flip_tested(run: Run, spec: ModelSpec, scored: Tensors) -> tuple[tf.Tensor,
 
 def _placed(joints: tf.Tensor, scores: tf.Tensor, patches: tf.Tensor) -> Tensors:
     return {"joints": patches[:, None, :2] + joints * sizes(patches)[:, None], "scores": scores}
-
-
-def _fitted(boxes: tf.Tensor, aspect: float) -> tf.Tensor:
-    """`geometry.fitted` in TensorFlow. No patch is empty."""
-    shape = np.array([aspect, 1], np.float32)
-    half = tf.maximum(tf.reduce_max(sizes(boxes) / shape, axis=-1, keepdims=True), 1e-3) * shape / 2
-    return tf.concat([centres(boxes) - half, centres(boxes) + half], axis=-1)
-
-
-def _crop(image: tf.Tensor, patch: tf.Tensor, size: Size) -> tf.Tensor:
-    """`media.crops.crop` in TensorFlow: no aliasing, and padding beyond the image."""
-    corner, far, step = (
-        patch[1::-1],
-        patch[:1:-1],
-        (sizes(patch) / np.array(size, np.float32))[::-1],
-    )  # Rows first, from here on.
-    limit = tf.cast(tf.shape(image)[:2], tf.float32)
-    low = tf.clip_by_value(tf.floor(corner - step - 1), 0, limit - 1)
-    high = tf.clip_by_value(tf.math.ceil(far + step + 1), low + 1, limit)
-    region = tf.slice(
-        image, [*tf.unstack(tf.cast(low, tf.int32)), 0], [*tf.unstack(tf.cast(high - low, tf.int32)), 3]
-    )
-    pixels = tf.raw_ops.ScaleAndTranslate(
-        images=region[None],
-        size=size[::-1],
-        scale=1 / step,
-        translation=(low - corner) / step,
-        kernel_type="triangle",
-    )[0]
-    starts = [corner[axis] + step[axis] * tf.range(size[1 - axis], dtype=tf.float32) for axis in (0, 1)]
-    rows, columns = (
-        (start > -1e-3) & (start + step[axis] < limit[axis] + 1e-3) for axis, start in enumerate(starts)
-    )
-    return tf.cast(
-        tf.where((rows[:, None] & columns)[..., None], pixels + 0.5, np.array(PADDING, np.float32)), tf.uint8
-    )

@@ -1,4 +1,4 @@
-"""The `fast` network as one LiteRT model, from a crop to its joints: int8 layers, and fusion in float."""
+"""A traced network as a LiteRT model: int8 layers, and the heads and fusion in float."""
 
 import contextlib
 import io
@@ -9,21 +9,17 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from dscnn_tf.backend import quiet
-from dscnn_tf.export.tracing import traced
 from dscnn_tf.geometry import Array
-from dscnn_tf.networks.weights import Weights
-from dscnn_tf.training.runs import Run
 
 # Fusion compares likelihoods finely. Attention is quicker in float, for want of good int8 kernels.
-_FLOAT = re.compile(r"fusion|_attend|/detection|/localisation|StatefulPartitionedCall")
+_FLOAT = re.compile(r"fusion|_attend|/detection|/localisation|/cells|StatefulPartitionedCall")
 
 
-def to_litert(run: Run, weights: Weights, crops: Array) -> bytes:
-    """The model, calibrated on crops (N, H, W, 3). It gives joints in shares of the crop."""
-    module = traced(run, weights, batch=1)
+def to_litert(module: tf.Module, crops: Array) -> bytes:
+    """The model, calibrated on its inputs (N, H, W, 3)."""
 
     def converter() -> tf.lite.TFLiteConverter:
-        return tf.lite.TFLiteConverter.from_concrete_functions([module.pose.get_concrete_function()], module)
+        return tf.lite.TFLiteConverter.from_concrete_functions([module.call.get_concrete_function()], module)
 
     with quiet(), warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         tensors = Interpreter(model_content=converter().convert()).get_tensor_details()

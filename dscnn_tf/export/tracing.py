@@ -1,13 +1,16 @@
-"""The function that a LiteRT file and an ONNX file both hold: from crops to their joints."""
+"""The functions that LiteRT and ONNX files hold. Each is the `call` of a module that keeps its variables."""
 
+from typing import Any
+
+import keras
 import tensorflow as tf
 
 from dscnn_tf.networks.weights import Weights, fold, set_weights
-from dscnn_tf.training.runs import Run
+from dscnn_tf.training.runs import DetectorRun, Run
 
 
 def traced(run: Run, weights: Weights, batch: int | None) -> tf.Module:
-    """A module with the `fast` network's variables, whose `pose` takes that many crops, or any number.
+    """The `fast` network, for that many crops, or any number.
 
     It gives `logits`, `offsets`, `scores`, and `joints` in shares of the crop.
     """
@@ -29,6 +32,22 @@ def traced(run: Run, weights: Weights, batch: int | None) -> tf.Module:
             "offsets": outputs["offsets"],
         }
 
+    return _module(pose, network)
+
+
+def traced_detector(run: DetectorRun, weights: Weights) -> tf.Module:
+    """The detector, from one `image` of any size to its `cells`."""
+    network = run.network(folded=True)
+    set_weights(network, fold(weights))
+
+    @tf.function(input_signature=[tf.TensorSpec((1, None, None, 3), tf.uint8, "image")], autograph=False)
+    def cells(image: tf.Tensor) -> dict[str, tf.Tensor]:
+        return network({"image": image})
+
+    return _module(cells, network)
+
+
+def _module(function: Any, network: keras.Model) -> tf.Module:
     module = tf.Module()
-    module.pose, module.held = pose, [variable.value for variable in network.variables]
+    module.call, module.held = function, [variable.value for variable in network.variables]
     return module

@@ -1,19 +1,15 @@
 """Top-down pose estimation: a scored pose for each box, and NMS among the poses."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from dscnn_tf.geometry import Array, Image, body_patch, nms, sizes, whole_image
+from dscnn_tf.geometry import Array, Image, body_patch, nms, whole_image
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.prediction.estimator import Estimate, Estimator
-from dscnn_tf.skeleton import Skeleton, oks_sigmas
+from dscnn_tf.ranking import SAME_POSE, pairwise_oks, pose_scores
+from dscnn_tf.skeleton import Skeleton
 from dscnn_tf.spec import MASK_MARGIN
-
-_BEST_SHARE = 0.5  # A pose is scored on this share of its joints, so that half of a person can score well.
-_BODY_SHARE = 0.53  # The share of a tight box that a person covers, which OKS takes as their area.
-_SAME_POSE = 0.7  # The OKS above which two poses are of one person.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +34,7 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        """The root of the detector's confidence, times the mean score of the best joints."""
-        best = np.sort(self.scores)[-math.ceil(_BEST_SHARE * len(self.scores)) :]
-        return math.sqrt(self.confidence) * float(best.mean())
+        return float(pose_scores(self.scores, self.confidence))
 
 
 def in_patches(model: Estimator, image: Image, patches: Array) -> list[Candidate]:
@@ -64,25 +58,14 @@ def in_detections(
     return [Candidate.of(*each) for each in zip(estimates, boxes, confidences, strict=True)]
 
 
-def pairwise_oks(candidates: list[Candidate], skeleton: Skeleton) -> Array:
-    """Object keypoint similarity (N, N), over the joints in view in whichever pose shows fewer.
-
-    A pose of part of a person is thus like the pose of the whole. Distances are measured against the smaller
-    box, so that a child is not taken for the adult behind them.
-    """
-    joints, visible, boxes = (
-        np.array([getattr(each, name) for each in candidates]) for name in ("joints", "visible", "box")
-    )
-    areas, counts = _BODY_SHARE * sizes(boxes).prod(axis=-1), visible.sum(axis=-1)
-    variances = np.minimum.outer(areas, areas)[..., None] * (2 * oks_sigmas(skeleton)) ** 2
-    each = np.exp(-((joints[:, None] - joints) ** 2).sum(axis=-1) / (2 * variances))
-    return (each * (visible[:, None] & visible)).sum(axis=-1) / np.minimum.outer(counts, counts).clip(1)
-
-
 def pose_nms(candidates: list[Candidate], skeleton: Skeleton, ranks: Array | None = None) -> list[int]:
     """The poses that have a joint in view and repeat no better one, best first by `ranks` or by score."""
-    order = [0] if candidates else []
-    if len(candidates) > 1:
-        ranks = np.array([each.score for each in candidates]) if ranks is None else ranks
-        order = nms(pairwise_oks(candidates, skeleton), ranks, _SAME_POSE)
-    return [index for index in order if candidates[index].visible.any()]
+    order = [index for index, each in enumerate(candidates) if each.visible.any()]
+    if len(order) < 2:
+        return order
+    joints, visible, boxes, scores = (
+        np.array([getattr(candidates[index], name) for index in order], np.float32)
+        for name in ("joints", "visible", "box", "score")
+    )
+    similarity = pairwise_oks(joints, visible, boxes, skeleton)
+    return [order[n] for n in nms(similarity, scores if ranks is None else ranks[order], SAME_POSE)]

@@ -10,7 +10,7 @@ from dscnn_tf.errors import require
 from dscnn_tf.geometry import Image
 from dscnn_tf.names import find_joints
 from dscnn_tf.prediction.candidates import Candidate, in_detections, in_patches, in_whole_image, pose_nms
-from dscnn_tf.prediction.detection.detector import DetectorLike, OwnDetector, as_detector
+from dscnn_tf.prediction.detection.detector import DetectorLike, as_detector
 from dscnn_tf.prediction.estimator import Estimator
 from dscnn_tf.prediction.inputs import ImageLike, as_pixels, checked_boxes, checked_detections
 from dscnn_tf.prediction.pose import Pose
@@ -36,17 +36,12 @@ class Predictor:
         joints: str = "all",
     ) -> None:
         require(joints in JOINT_SETS, f"--joints={joints}: must be one of {', '.join(JOINT_SETS)}.")
-        finder = as_detector(detector)
-        least = finder.least_score if finder else 0
-        require(
-            min_score is None or least <= min_score <= 1,
-            f"--min_score={min_score}: must be from {least} to 1.",
-        )
         if model is None or isinstance(model, str | os.PathLike):
             model = Estimator.load(model)
-        self.model = model
-        self.detector = finder if self.framing == "person" or isinstance(finder, OwnDetector) else None
-        self.min_score = min_score if min_score is not None else finder.min_score if finder else 0
+        self.model, self.detector = model, as_detector(detector, model)
+        least, usual = (self.detector.least_score, self.detector.min_score) if self.detector else (0, 0)
+        self.min_score = usual if min_score is None else min_score
+        require(least <= self.min_score <= 1, f"--min_score={min_score}: must be from {least} to 1.")
         self.skeleton: Skeleton = JOINT_SETS[joints] or model.spec.skeleton
         offered = model.spec.skeleton.joints
         self._chosen = list(find_joints(self.skeleton.joints, offered))
@@ -62,12 +57,13 @@ class Predictor:
         min_score: float | None = None,
         joints: str = "all",
     ) -> "Predictor":
-        """Loads a pose model now, and the detector when it is first needed.
+        """Loads a pose model and its detector. DETR is loaded only when it is first needed.
 
         Args:
             model: "int8", "savedmodel" or an exported folder; None for the default model.
-            detector: "auto"; "detr"; a folder with DETR's weights; "none" (or None) to take each whole image
-                as one subject; or any callable from RGB pixels to tight boxes, or to boxes and confidences.
+            detector: "auto" for the model's own, or for people the shipped one; "detr"; a folder with an
+                exported detector or DETR's weights; "none" (or None) to take each whole image as one subject;
+                or any callable from RGB pixels to tight boxes, or to boxes and confidences.
             min_score: The least confidence at which a detection counts, instead of the detector's own.
             joints: The joints to report: "all" of the model's, or those of "coco" or "lsp" in that order.
         """
@@ -75,7 +71,7 @@ class Predictor:
 
     @property
     def framing(self) -> str:
-        """Either "person", for subjects that the detector finds, or "frame", for one in each whole image."""
+        """Either "person", for people, or "frame", for any other subject."""
         return self.model.spec.framing
 
     def __call__(
@@ -135,6 +131,7 @@ class Predictor:
         detected, confidences = self.detector(image)
         sure = confidences >= self.min_score
         found = in_detections(self.model, image, detected[sure], confidences[sure])
+        found = [each for each in found if each.score >= self.detector.min_pose_score]
         return [found[index] for index in pose_nms(found, self.model.spec.skeleton)]
 
     def pose(self, found: Candidate, track: int | None = None) -> Pose:

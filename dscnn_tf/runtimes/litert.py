@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,34 @@ from dscnn_tf.errors import InputError
 from dscnn_tf.geometry import Array
 from dscnn_tf.spec import ModelSpec
 
-FILE = "model.tflite"
+FILE, DETECTOR_FILE = "model.tflite", "detector.tflite"
 _THREADS = 2
 
 
 class Runtime:
     def __init__(self, folder: Path, _: ModelSpec) -> None:
-        self._lock = threading.Lock()  # An interpreter has one set of buffers.
-        try:
-            with quiet():
-                interpreter = Interpreter(str(folder / FILE), num_threads=min(_THREADS, os.cpu_count() or 1))
-                interpreter.allocate_tensors()
-        except ValueError as error:
-            raise InputError(f"{folder / FILE}: missing or damaged. Export it again.") from error
-        self._run = interpreter.get_signature_runner()
+        self._run, self._lock = _open(folder / FILE), threading.Lock()  # It has one set of buffers.
 
     def __call__(self, crops: Array) -> dict[str, Array]:
         with self._lock:
             found = [self._run(crop=crop[None]) for crop in crops]
         return {name: np.concatenate([one[name] for one in found]) for name in found[0]}
+
+
+class DetectorRuntime:
+    def __init__(self, folder: Path) -> None:
+        self._run, self._lock = _open(folder / DETECTOR_FILE), threading.Lock()
+
+    def __call__(self, image: Array) -> Array:
+        with self._lock:
+            return self._run(image=image)["cells"]
+
+
+def _open(path: Path) -> Callable[..., dict[str, Array]]:
+    try:
+        with quiet():
+            interpreter = Interpreter(str(path), num_threads=min(_THREADS, os.cpu_count() or 1))
+            interpreter.allocate_tensors()
+    except ValueError as error:
+        raise InputError(f"{path}: missing or damaged. Export it again.") from error
+    return interpreter.get_signature_runner()

@@ -1,5 +1,6 @@
 """A SavedModel in TensorFlow."""
 
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.errors import InputError
+from dscnn_tf.extras import require_extra
 from dscnn_tf.geometry import Array
 from dscnn_tf.progress import progress
 from dscnn_tf.spec import ModelSpec
+
+_OPEN = weakref.WeakValueDictionary[tuple[int, ...], Any]()  # A pose model and its detector share one file.
 
 
 class Runtime:
@@ -34,8 +38,17 @@ class Runtime:
         return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
 
 
+class DetectorRuntime:
+    def __init__(self, folder: Path) -> None:
+        self._model = open_savedmodel(folder)
+
+    def __call__(self, image: Array) -> Array:
+        return np.asarray(self._model.signatures["cells"](image=image)["cells"])
+
+
 def open_savedmodel(folder: Path) -> Any:
     """The loaded object. Its signatures work only while it lives."""
+    require_extra("train", "a SavedModel")
     start_tensorflow()
     import tensorflow as tf
     from google.protobuf.message import DecodeError
@@ -43,7 +56,10 @@ def open_savedmodel(folder: Path) -> Any:
     try:
         # It has no variables, and seeking them takes the path for a pattern, which fails on brackets.
         options = tf.saved_model.LoadOptions(experimental_skip_checkpoint=True)
-        return tf.saved_model.load(str(folder), options=options)
+        status = (folder / "saved_model.pb").stat()
+        key = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+        model = _OPEN.get(key) or tf.saved_model.load(str(folder), options=options)
+        return _OPEN.setdefault(key, model)
     except (OSError, ValueError, IndexError, DecodeError, tf.errors.OpError) as error:
         raise InputError(
             f"{folder}: its SavedModel is damaged ({type(error).__name__}). Export it again."

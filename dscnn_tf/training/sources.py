@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar, cast
 
+from dscnn_tf.artifacts import Format
 from dscnn_tf.errors import require
 from dscnn_tf.networks.weights import Weights
 from dscnn_tf.runtimes.savedmodel import open_savedmodel
@@ -32,7 +33,15 @@ class Source(Generic[R]):
             (DetectorSpec if detector else ModelSpec).read(folder).format == "savedmodel",
             f"--start={self.name}: only a run or a SavedModel can be trained further.",
         )
-        return cast(R, (DETECTOR if detector else MODEL).read(folder, parse_run))
+        return cast(R, self._format.read(folder, parse_run))
+
+    def step(self) -> int:
+        """That of a SavedModel's weights."""
+        return self._format.read(self.folder, lambda content: int(content["step"]))
+
+    @property
+    def _format(self) -> Format:
+        return DETECTOR if self.kind is DetectorRun else MODEL
 
     def weights(self) -> Weights:
         """A SavedModel's are as training had them, but for the kernels' rounding to half precision."""

@@ -1,4 +1,4 @@
-"""What a detector is, and the one that a user's choice stands for."""
+"""The detector that a user's choice stands for."""
 
 import os
 import threading
@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from dscnn_tf.errors import InputError, require
+from dscnn_tf.extras import require_extra
 from dscnn_tf.geometry import Array, Image, sizes
 from dscnn_tf.prediction.detection.base import Detector
+from dscnn_tf.prediction.detection.small import SmallDetector
+from dscnn_tf.prediction.estimator import Estimator
 from dscnn_tf.prediction.inputs import as_rows, checked_detections
+from dscnn_tf.spec import MODEL, find_model, has_detector
 
 DetectorLike = Callable[[Image], Any] | str | os.PathLike[str] | None
 
@@ -46,6 +50,9 @@ class LazyDetr(Detector):
     interval = 0.6
 
     def __init__(self, source: str = _DETR) -> None:
+        require_extra(
+            "train", "--detector=detr" if source == _DETR else f"--detector={source}, taken for DETR,"
+        )
         self._source = source
         self._detect: Callable[[Image, bool], tuple[Array, Array]] | None = None
         self._lock = threading.Lock()
@@ -68,13 +75,25 @@ class LazyDetr(Detector):
             return Detr(path, self.least_score)
         except InputError as error:
             raise NoDetector(
-                f"{error} The person detector needs it: name a copy with --detector=DIR, "
-                "or pass --detector=none to take each whole image as one person."
+                f"{error} DETR needs it: name a copy with --detector=DIR, or use --detector=auto."
             ) from error
 
 
-def as_detector(choice: DetectorLike) -> Detector | None:
-    """The detector for "auto", "detr", "none" (or None), a folder, a hub repository or a callable."""
+class Missing(Detector):
+    """Stands for the detector that a model needs and lacks, so that given boxes still work."""
+
+    def __init__(self, folder: os.PathLike[str]) -> None:
+        self._folder = folder
+
+    def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
+        raise NoDetector(
+            f"{self._folder}: learnt from frames with several subjects, but has no detector to find them. "
+            "Run `dscnn train --task=detector` on its records, and export it again with --detector_run."
+        )
+
+
+def as_detector(choice: DetectorLike, model: Estimator) -> Detector | None:
+    """A model's detector, for "auto", "detr", "none" (or None), a folder, a hub repository or a callable."""
     if choice is None or isinstance(choice, Detector):
         return choice
     if callable(choice):
@@ -83,8 +102,25 @@ def as_detector(choice: DetectorLike) -> Detector | None:
         isinstance(choice, str | os.PathLike) and choice != "",
         f"--detector={choice}: must be auto, detr, none or a folder; in Python, also a callable.",
     )
-    name = choice.lower() if isinstance(choice, str) else None
-    return None if name == "none" else LazyDetr(_DETR if name in ("auto", "detr") else os.fspath(choice))
+    name, people = choice.lower() if isinstance(choice, str) else None, model.spec.framing == "person"
+    if name == "none":
+        return None
+    folder = model.folder if name == "auto" else find_model(choice)
+    if has_detector(folder):
+        return SmallDetector.load(folder)
+    require(
+        name == "auto" or not (folder / MODEL.file).is_file(),
+        f"--detector={choice}: is a pose model without a detector. Export it again with --detector_run.",
+    )
+    if people and name == "auto":
+        return SmallDetector.load(find_model(None))
+    if people:
+        return LazyDetr(_DETR if name == "detr" else os.fspath(choice))
+    require(
+        name == "auto",
+        f"--detector={choice}: is no exported detector, and DETR finds only people, unlike {model.folder}.",
+    )
+    return None if model.spec.whole_frames else Missing(model.folder)
 
 
 def _is_box(value: Any) -> bool:

@@ -1,6 +1,7 @@
 """A detector that `dscnn train --task=detector` made, whatever the runtime: scale, run, NMS."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from dscnn_tf import cells
 from dscnn_tf.geometry import Array, Image, distinct, whole_image
 from dscnn_tf.media.crops import crop
 from dscnn_tf.prediction.detection.base import Detector
+from dscnn_tf.runtimes import load_detector_runtime
 from dscnn_tf.spec import DetectorSpec
 
 
@@ -17,6 +19,12 @@ class SmallDetector(Detector):
     def __init__(self, spec: DetectorSpec, network: Callable[[Array], Array]) -> None:
         self.spec, self._network = spec, network
         self.min_score, self.least_score = spec.min_score, spec.least_score
+        self.min_pose_score = spec.min_pose_score
+
+    @classmethod
+    def load(cls, folder: Path) -> "SmallDetector":
+        spec = DetectorSpec.read(folder)
+        return cls(spec, load_detector_runtime(folder, spec))
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
         scaled = scaled_for(self.spec, image)
