@@ -12,7 +12,7 @@ from dscnn_tf.skeleton import Skeleton, oks_sigmas
 Tensor = Any
 SAME_POSE = 0.7  # The OKS above which two poses are of one person.
 _BEST_SHARE = 0.5  # A pose is scored on this share of its joints, so that half of a person can score well.
-_BODY_SHARE = 0.53  # The share of a tight box that a person covers, which OKS takes as their area.
+BODY_SHARE = 0.53  # The share of a tight box that a person covers, which OKS takes as their area.
 
 
 def pose_scores(scores: Tensor, confidences: Tensor, xp: ModuleType = np) -> Tensor:
@@ -29,7 +29,7 @@ def pairwise_oks(
     A pose of part of a person is thus like the pose of the whole. Distances are measured against the smaller
     box, so that a child is not taken for the adult behind them. `visible` (N, L) is 1 or 0.
     """
-    areas, counts = _BODY_SHARE * xp.prod(sizes(boxes), axis=-1), xp.sum(visible, axis=-1)
+    areas, counts = BODY_SHARE * xp.prod(sizes(boxes), axis=-1), xp.sum(visible, axis=-1)
     tolerances = np.float32(2 * oks_sigmas(skeleton)) ** 2
     variances = xp.minimum(areas[:, None], areas)[..., None] * tolerances
     each = xp.exp(-xp.sum((joints[:, None] - joints) ** 2, axis=-1) / (2 * variances))

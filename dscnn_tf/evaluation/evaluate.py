@@ -9,6 +9,7 @@ from dscnn_tf.artifacts import check_free, new_folder
 from dscnn_tf.errors import require, writing
 from dscnn_tf.evaluation import report
 from dscnn_tf.evaluation.detection_files import NOBODY, detections_by_photo, write_detections
+from dscnn_tf.evaluation.detector import score_detector
 from dscnn_tf.evaluation.inference import (
     PROTOCOLS,
     Inference,
@@ -95,6 +96,11 @@ def evaluate_model(
             for key, name in zip(protocols, names, strict=False)
         }
         facts = {"patches": protocols[0], "rotate": options.rotate, "training_photos": asdict(overlap)}
+        if "detector" in protocols:
+            boxes = inference.detections if saved is None else saved
+            if detector := score_detector(subset, boxes, inference.results["detector"]):
+                facts["detector"] = asdict(detector)
+                notes.append(detector.describe())
         evaluation = report.Evaluation(
             subset, own[protocols[0]], PROTOCOLS[protocols[0]], compared, own.get("labels"), notes, facts
         )

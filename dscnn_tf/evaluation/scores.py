@@ -11,7 +11,7 @@ from dscnn_tf.evaluation import anatomy
 from dscnn_tf.evaluation.predictions import JointOrder, Predictions
 from dscnn_tf.evaluation.subset import Subset, select
 from dscnn_tf.geometry import Array, bounds, labelled, sizes
-from dscnn_tf.labels.dataset import Dataset
+from dscnn_tf.labels.dataset import Dataset, Person
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.metrics import pcp
 from dscnn_tf.metrics.misses import misses_by_kind
@@ -19,6 +19,8 @@ from dscnn_tf.metrics.oks import Detection, GroundTruth, oks_statistics
 from dscnn_tf.metrics.pck import auc, curve, distances, percent_within, relative_errors
 from dscnn_tf.metrics.visibility import joint_visibility, leg_visibility
 from dscnn_tf.names import LIMB_JOINTS, find_joints, match_joints
+from dscnn_tf.ranking import BODY_SHARE
+from dscnn_tf.records.scenes import LEAVE_BYSTANDERS
 from dscnn_tf.skeleton import oks_sigmas
 
 Scores = dict[str, Any]
@@ -29,7 +31,6 @@ CURVE_THRESHOLDS = np.arange(51) / 100
 # The everyday-photo figure: whose joints count, and the share of the box's long side that they may be off.
 _LEAST_SIDE, _LEAST_JOINTS, _BOX_THRESHOLD = 100, 4, 0.1
 _LEGS = ("left_knee", "right_knee", "left_ankle", "right_ankle")
-_OUTLINE_SHARE = 0.53  # Of a box's area, for labels that have no outline.
 
 
 def score_poses(
@@ -167,7 +168,7 @@ def _visibility(predictions: Predictions, subset: Subset) -> Scores | None:
 
 def _oks(predictions: Predictions, subset: Subset) -> Scores | None:
     """None for LSP and FLIC, which leave bystanders unlabelled, and for poses that have no scores."""
-    if predictions.instances is None or subset.dataset.format in ("lsp", "lspet", "flic"):
+    if predictions.instances is None or subset.dataset.format in LEAVE_BYSTANDERS:
         return None
     # Among poses of equal score, pycocotools ranks those of the lower image id first.
     ids = {photo: subset.image_ids.get(photo, 0) for photo in subset.photos}
@@ -177,7 +178,7 @@ def _oks(predictions: Predictions, subset: Subset) -> Scores | None:
     for person in subset.people + subset.ignored:
         box = bounds(person.joints) if person.box is None else person.box
         if np.isfinite(box).all():
-            area = person.area or _OUTLINE_SHARE * float(sizes(box).prod())
+            area = labelled_area(person, box)
             truths.append(
                 GroundTruth(numbers[person.image], person.joints[predictions.scored], box, area, person.crowd)
             )
@@ -187,6 +188,11 @@ def _oks(predictions: Predictions, subset: Subset) -> Scores | None:
         for pose in predictions.instances.get(photo, [])
     ]
     return oks_statistics(truths, detections, oks_sigmas(subset.skeleton)[predictions.scored])
+
+
+def labelled_area(person: Person, box: Array) -> float:
+    """That of the subject's outline, which is estimated from their box where the labels have none."""
+    return person.area or BODY_SHARE * float(sizes(box).prod())
 
 
 def _finite(value: Any) -> Any:

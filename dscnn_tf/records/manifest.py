@@ -14,6 +14,11 @@ from dscnn_tf.skeleton import Framing, Skeleton
 RECORDS = Format("a set of records", "manifest.json", 2, "dscnn preprocess")
 
 
+def in_whole_frames(framing: Framing, accompanied: float) -> bool:
+    """Whether a pose model learns to find its subject in a whole frame, with no detector."""
+    return framing == "frame" and accompanied < 0.5
+
+
 @dataclass(frozen=True)
 class Subject:
     """What the training labels say about their subject. It travels through records, run and export."""
@@ -27,8 +32,7 @@ class Subject:
 
     @property
     def whole_frames(self) -> bool:
-        """Whether the pose model learns to find its subject in a whole frame, with no detector."""
-        return self.framing == "frame" and self.accompanied < 0.5
+        return in_whole_frames(self.framing, self.accompanied)
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "skeleton": self.skeleton.to_json()}
@@ -63,6 +67,7 @@ class Manifest:
     shards: list[Shard]
     skipped: dict[str, int]
     scenes: list[SceneShard]
+    distinct: int  # The training subjects, less those who have hardly moved since an earlier frame.
 
     def count(self, split: str) -> int:
         return sum(shard.people for shard in self.shards if shard.split == split)
@@ -92,7 +97,8 @@ class Manifest:
         subject = Subject.from_json(content["subject"])
         scenes = [SceneShard(**shard) for shard in content.get("scenes", [])]  # Version 1 has none.
         described = {key: content[key] for key in ("sources", "formats", "settings", "skipped")}
-        return cls(subject, shards=shards, scenes=scenes, **described)
+        distinct = content.get("distinct", content["counts"]["train"])
+        return cls(subject, shards=shards, scenes=scenes, distinct=distinct, **described)
 
 
 def open_records(folder: Path) -> Manifest:

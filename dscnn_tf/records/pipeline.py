@@ -22,7 +22,7 @@ from dscnn_tf.labels.load import LabelOptions, require_photos
 from dscnn_tf.ownership import checksum
 from dscnn_tf.progress import progress
 from dscnn_tf.records.manifest import RECORDS, Manifest, SceneShard, Shard
-from dscnn_tf.records.planning import describe_subject, plan, plan_scenes
+from dscnn_tf.records.planning import count_distinct, describe_subject, plan, plan_scenes
 from dscnn_tf.records.runner import new_pipeline
 from dscnn_tf.records.shards import Job, Outcome, RecordSettings, SceneJob, write_shard
 
@@ -52,8 +52,9 @@ def preprocess(
             raise InputError(f"{problems[0]} No training photo could be used.")
         problems += sorted({problem for _, outcome in scenes for problem in outcome.problems} - {*problems})
         skipped["unusable photo"] += len(problems)
+        entries = [entry for job, _ in training for entry in job.entries]
         manifest = Manifest(
-            describe_subject(datasets[0], [entry for job, _ in training for entry in job.entries], shares),
+            describe_subject(datasets[0], entries, shares),
             [dataset.path.resolve().name for dataset in datasets],
             [dataset.format for dataset in datasets],
             vars(settings) | vars(options),
@@ -66,6 +67,7 @@ def preprocess(
                 SceneShard(job.file, job.split, out.written, checksum(folder / job.file))
                 for job, out in scenes
             ],
+            count_distinct(entries),
         )
         trained = [outcome.photos for job, outcome in (*training, *scenes) if job.split == "train"]
         provenance.write_training_photos(folder, set().union(*trained))

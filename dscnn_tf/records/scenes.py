@@ -11,7 +11,7 @@ from dscnn_tf.labels.dataset import Dataset, Person, Split
 from dscnn_tf.media.images import decode_image
 from dscnn_tf.skeleton import Framing
 
-_LEAVE_BYSTANDERS = ("lsp", "lspet", "flic")  # These label one person, whoever else is in the photo.
+LEAVE_BYSTANDERS = ("lsp", "lspet", "flic")  # These label one person, whoever else is in the photo.
 _LIST_EMPTY_PHOTOS = ("coco", "yolo", "sleap")  # An empty row of DeepLabCut's may be a frame not yet done.
 
 
@@ -47,7 +47,7 @@ def subject_box(person: Person, framing: Framing) -> Array | None:
 
 def labelled_photos(dataset: Dataset, source: int) -> list[LabelledPhoto]:
     """The photos in which the labels account for every subject, those of nobody included."""
-    if dataset.format in _LEAVE_BYSTANDERS:
+    if dataset.format in LEAVE_BYSTANDERS:
         return []
     subjects: dict[Path, list[Person]] = {}
     for person in (*dataset.people, *dataset.ignored):

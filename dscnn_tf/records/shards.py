@@ -62,6 +62,7 @@ class Job:
     split: str
     entries: list[Entry]
     framing: Framing
+    whole_frames: bool
     settings: RecordSettings
 
     def photos(self) -> list[Path]:
@@ -69,7 +70,7 @@ class Job:
 
     def record(self, index: int, photo: Image, outcome: Outcome) -> Example:
         entry = self.entries[index]
-        example = make_example(photo, entry, self.framing, self.settings)
+        example = make_example(photo, entry, self)
         span = geometry.sizes(geometry.bounds(entry.person.joints)).max()
         outcome.frame_shares.append(float(span / max(photo.shape[:2])))
         return example
@@ -117,18 +118,18 @@ def write_shard(job_file: str) -> None:
         partial.write_bytes(pickle.dumps(outcome))
 
 
-def make_example(photo: Image, entry: Entry, framing: Framing, settings: RecordSettings) -> Example:
+def make_example(photo: Image, entry: Entry, job: Job) -> Example:
     """Keeps a person's surroundings, or the whole frame if prediction will see whole frames."""
-    person, whole = entry.person, geometry.whole_image(photo)
+    person, settings, whole = entry.person, job.settings, geometry.whole_image(photo)
     require(
         geometry.inside(geometry.to_patch_frame(person.joints, whole)).any(),
         f"{person.image}: a subject's joints all lie outside its {photo.shape[1]} x {photo.shape[0]} pixels. "
         "Was it resized after labelling?",
     )
-    box = np.asarray(subject_box(person, framing))
+    box = np.asarray(subject_box(person, job.framing))
     outline = np.vstack([person.joints, geometry.grown(box, (geometry.JOINT_SPAN - 1) / 2).reshape(2, 2)])
     x0, y0, x1, y1 = (
-        whole.astype(int) if framing == "frame" else proposals.surroundings(photo, outline, entry.reference)
+        whole.astype(int) if job.whole_frames else proposals.surroundings(photo, outline, entry.reference)
     )
     scale = min(1.0, settings.subject_size / proposals.span(outline, entry.reference))
     image = _scaled(photo[y0:y1, x0:x1], scale)

@@ -18,7 +18,7 @@ from dscnn_tf.training.runs import DetectorRun, Run
 from dscnn_tf.training.sources import Source
 
 _PASSES, _FEWEST_STEPS, _MOST_STEPS = 40, 600, 8000
-_MOST_DETECTOR_STEPS = 2000
+_DETECTOR_PASSES, _FEWEST_DETECTOR_STEPS = 10, 300  # A mosaic shows several subjects.
 # A detector's size is the one at which a subject's joints span about so many pixels, or more for people.
 _PEOPLE_SIZE, _SUBJECT_SPAN, _DETECTOR_SIZES = 384, 36, (256, 1024)
 _CROP = ("crop_size", "crop_width")
@@ -48,7 +48,7 @@ def plan_recipe(chosen: dict[str, Any], manifest: Manifest) -> Recipe:
         if source.subject.framing != manifest.subject.framing or "crop_size" in chosen:
             inherited = {name: value for name, value in inherited.items() if name not in _CROP}
         recipe = Recipe.of(**(inherited | chosen))
-    suited = _PASSES * manifest.count("train") // recipe.training.batch_size
+    suited = _PASSES * manifest.distinct // recipe.training.batch_size
     return recipe.but(
         start=start, steps=recipe.training.steps or min(max(suited, _FEWEST_STEPS), _MOST_STEPS)
     )
@@ -72,10 +72,10 @@ def plan_detector_recipe(chosen: dict[str, Any], manifest: Manifest) -> Detector
     size = min(max(cells * STRIDES[-1], _DETECTOR_SIZES[0]), _DETECTOR_SIZES[1])
     if subject.framing == "person":
         size = max(size, _PEOPLE_SIZE)
-    suited = _PASSES * manifest.scene_count("train") // recipe.training.batch_size // 8
+    suited = _DETECTOR_PASSES * manifest.distinct // recipe.training.batch_size
     return recipe.but(
         start=start,
-        steps=recipe.training.steps or min(max(suited, _FEWEST_STEPS), _MOST_DETECTOR_STEPS),
+        steps=recipe.training.steps or min(max(suited, _FEWEST_DETECTOR_STEPS), _MOST_STEPS),
         detector_size=recipe.network.detector_size or size,
     )
 
