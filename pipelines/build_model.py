@@ -1,6 +1,6 @@
-"""Builds a model like the shipped one from COCO, LSP and LSP extended. The same command again resumes it.
+"""Builds a model and a detector like the shipped ones from COCO, LSP and LSP extended. The same command again resumes it.
 
-python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet [-- flags for dscnn train]
+python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet [-- flags for both runs]
 """
 
 from pathlib import Path
@@ -13,7 +13,8 @@ COCO = flags.DEFINE_string("coco", None, "COCO's folder, with annotations/ and t
 LSP = flags.DEFINE_string("lsp", None, "LSP's folder.", required=True)
 LSPET = flags.DEFINE_string("lspet", None, "LSP extended's folder.", required=True)
 RECORDS = flags.DEFINE_string("records", "records/people", "The records, which are made if they are absent.")
-RUN = flags.DEFINE_string("run", "runs/people", "The training run's folder.")
+RUN = flags.DEFINE_string("run", "runs/people", "The pose model's run.")
+DETECTOR_RUN = flags.DEFINE_string("detector_run", "runs/detector", "The detector's run.")
 OUTPUT = flags.DEFINE_string(
     "output", "out/models", "Where `savedmodel` and `int8` go, replacing earlier ones."
 )
@@ -29,14 +30,13 @@ def main(argv: list[str]) -> None:
             f"--output={RECORDS.value}",
             *no_proposals,
         )
-    recipe = (f"--flagfile={RECIPES / 'default.flags'}", *argv[1:])
-    print(dscnn("train", f"--records={RECORDS.value}", f"--output={RUN.value}", *recipe).output, end="")
+    for recipe, run in (("default.flags", RUN.value), ("detector.flags", DETECTOR_RUN.value)):
+        settings = (f"--flagfile={RECIPES / recipe}", *argv[1:])
+        print(dscnn("train", f"--records={RECORDS.value}", f"--output={run}", *settings).output, end="")
+    runs = f"--run={RUN.value}", f"--detector_run={DETECTOR_RUN.value}"
     for name, form in (("savedmodel", "savedmodel"), ("int8", "litert")):
-        settings = (f"--format={form}", "--overwrite")
-        print(
-            dscnn("export", f"--run={RUN.value}", f"--output={Path(OUTPUT.value, name)}", *settings).output,
-            end="",
-        )
+        settings = (f"--output={Path(OUTPUT.value, name)}", f"--format={form}", "--overwrite")
+        print(dscnn("export", *runs, *settings).output, end="")
 
 
 if __name__ == "__main__":

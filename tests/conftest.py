@@ -14,7 +14,15 @@ settings.load_profile("seeded")
 # Workers take one file at a time. These slow ones go first, so that no worker is left with one at the end.
 # The second needs no `trained`, so its worker does not wait for the first's.
 _SLOW_FIRST = (
-    *("training/test_train", "test_shipped", "manual/test_blocks", "training/", "export/", "evaluation/"),
+    *(
+        "training/test_train",
+        "test_several_subjects",
+        "test_shipped",
+        "manual/test_blocks",
+        "training/",
+        "export/",
+        "evaluation/",
+    ),
     *("records/", "networks/", "test_extras", "serving/test_page", "inspection/", "test_released_formats"),
 )
 
@@ -90,3 +98,15 @@ def trained(synthetic, records, built_once):
 def exported(synthetic, trained, built_once):
     command = ("export", f"--run={trained}")
     return built_once("model", lambda folder: synthetic.dscnn(*command, f"--output={folder}"))
+
+
+@pytest.fixture(scope="session")
+def herds(synthetic, built_once):
+    """Labelled photos of none to three creatures."""
+    return built_once("herds", lambda folder: synthetic.write_labels(folder, 80, herds=True))
+
+
+@pytest.fixture(scope="session")
+def herd_records(synthetic, herds, built_once):
+    command = ("preprocess", f"--data={herds}", "--validation=0.2", "--part_patches=0", "--body_patches=0")
+    return built_once("herd_records", lambda folder: synthetic.dscnn(*command, f"--output={folder}"))

@@ -33,15 +33,29 @@ def creature(rng, size=(96, 80)):
     return image, joints
 
 
-def write_labels(folder, count, names=JOINTS):
+def herd(rng, count):
+    """An image of four quarters, that many of which hold a creature, and their joints (count, 3, 2)."""
+    image, poses = rng.integers(90, 130, (160, 192, 3), dtype=np.uint8), np.zeros((count, 3, 2))
+    for pose, (x, y) in zip(poses, rng.permutation([(0, 0), (96, 0), (0, 80), (96, 80)]), strict=False):
+        image[y : y + 80, x : x + 96], pose[:] = creature(rng)
+        pose += (x, y)
+    return image, poses
+
+
+def write_labels(folder, count, names=JOINTS, herds=False):
+    """With `herds`, the photos show 0, 1, 2 and 3 creatures in turn."""
     folder.mkdir(parents=True, exist_ok=True)
     rng, images, annotations = np.random.default_rng(0), [], []
     for index in range(count):
-        image, joints = creature(rng)
+        image, poses = herd(rng, index % 4) if herds else creature(rng)
         write_image(folder / f"{index}.png", image)
-        images.append({"id": index, "file_name": f"{index}.png", "width": 96, "height": 80})
-        points = [value for x, y in joints.tolist() for value in (x, y, 2)]
-        annotations.append({"id": index, "image_id": index, "category_id": 1, "keypoints": points})
+        height, width, _ = image.shape
+        images.append({"id": index, "file_name": f"{index}.png", "width": width, "height": height})
+        for joints in poses.reshape(-1, 3, 2):
+            points = [value for x, y in joints.tolist() for value in (x, y, 2)]
+            annotations.append(
+                {"id": len(annotations), "image_id": index, "category_id": 1, "keypoints": points}
+            )
     category = {"id": 1, "name": "creature", "keypoints": list(names), "skeleton": [[1, 2], [2, 3]]}
     content = {"images": images, "annotations": annotations, "categories": [category]}
     (folder / "labels.json").write_text(json.dumps(content))

@@ -112,6 +112,6 @@ def _trained(
                 file=sys.stderr,
             )
             del changes[name]
-    pose = dataclasses.replace(pose, run=dataclasses.replace(pose.run, recipe=pose.run.recipe.but(**changes)))
+    pose = dataclasses.replace(pose, run=pose.run.but(**changes))
     other = optional_path(values, "detector_run")
     return pose, Trained.read(DetectorRun.read(other), other, records) if other else None

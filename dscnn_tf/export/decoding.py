@@ -21,7 +21,7 @@ def decode(encoded: tf.Tensor) -> tf.Tensor:
 def _orientation(encoded: tf.Tensor) -> tf.Tensor:
     """From 1 to 8, or 0 if the file does not say."""
     data = tf.cast(tf.io.decode_raw(encoded, tf.uint8, fixed_length=_HEAD), tf.int64)
-    words = sum(data[n : _HEAD - 4 + n] * 256**n for n in range(4))
+    words = tf.add_n([data[n : _HEAD - 4 + n] * 256**n for n in range(4)])
 
     def any_of(texts: tuple[bytes, ...]) -> tf.Tensor:
         return tf.reduce_any(words[:, None] == [int.from_bytes(text, "little") for text in texts], axis=-1)

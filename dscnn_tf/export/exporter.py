@@ -86,15 +86,17 @@ def export(
     with new_folder(output, MODEL_FILES, overwrite) as folder:
         if spec and not detector and spec.framing == "person" and form != "litert":
             detector = Trained.shipped(DetectorRun)
-        found = detector.run.spec(form) if detector else None
-        model = _Model(folder, pose and spec and (pose, spec), detector and found and (detector, found))
+        model = _Model(
+            folder,
+            (pose, spec) if pose and spec else None,
+            (detector, detector.run.spec(form)) if detector else None,
+        )
         difference = model.write_int8() if form == "litert" else model.write_float(form)
         require(
             difference <= (_INT8_TOLERANCE if form == "litert" else _TOLERANCE),
             f"{output}: not written, since it differs from the trained network by {difference:.0%}.",
         )
-        for trained, own in filter(None, (model.pose, model.detector)):
-            own.write(folder, trained.described())
+        model.describe()
         if lists := [part.photos for part in given if part.photos is not None]:
             unknown = [provenance.INCOMPLETE] * (len(lists) < len(given))
             provenance.write_training_photos(folder / "assets", frozenset(unknown).union(*lists))
@@ -106,6 +108,11 @@ class _Model:
     folder: Path
     pose: tuple[Trained[Run], ModelSpec] | None
     detector: tuple[Trained[DetectorRun], DetectorSpec] | None
+
+    def describe(self) -> None:
+        for part in (self.pose, self.detector):
+            if part:
+                part[1].write(self.folder, part[0].described())
 
     def write_int8(self) -> float:
         crops = images = np.zeros(0)

@@ -38,12 +38,13 @@ def preprocess(
     """Writes the records, and returns their manifest and a line for each photo that could not be used."""
     jobs, skipped = plan(datasets, settings)
     scene_jobs = plan_scenes(datasets, settings)
-    pipeline = new_pipeline(beam_flags, len(jobs) + len(scene_jobs))
+    all_jobs: list[Job | SceneJob] = [*jobs, *scene_jobs]
+    pipeline = new_pipeline(beam_flags, len(all_jobs))
     require_photos([entry.person for job in jobs for entry in job.entries])
     with new_folder(
         output, (RECORDS.file, provenance.FILE, "*-?????-of-?????.tfrecord"), overwrite
     ) as folder:
-        done = _run(pipeline, [*jobs, *scene_jobs], folder)
+        done = _run(pipeline, all_jobs, folder)
         outcomes, scenes = done[: len(jobs)], list(zip(scene_jobs, done[len(jobs) :], strict=True))
         problems = [problem for outcome in outcomes for problem in outcome.problems]
         training = [pair for pair in zip(jobs, outcomes, strict=True) if pair[0].split == "train"]
@@ -69,7 +70,9 @@ def preprocess(
             ],
             count_distinct(entries),
         )
-        trained = [outcome.photos for job, outcome in (*training, *scenes) if job.split == "train"]
+        trained = [
+            outcome.photos for job, outcome in zip(all_jobs, done, strict=True) if job.split == "train"
+        ]
         provenance.write_training_photos(folder, set().union(*trained))
         manifest.write(folder)
     return manifest, problems

@@ -42,6 +42,7 @@ def training_batches(
 ) -> tf.data.Dataset:
     """Endless batches of a drawer, from step `start` on. The stream depends only on the drawer's seed."""
     read: Callable[[bytes], Any]
+    batch: Callable[[list[Any], int, slice], dict[str, Array]] = drawer.batch
     if isinstance(drawer, MosaicDrawer):
         files, count, read = manifest.scene_files(folder, "train"), manifest.scene_count("train"), parse_scene
     else:
@@ -58,10 +59,10 @@ def training_batches(
         return tf.data.Dataset.from_tensors(record).repeat(tf.constant(visits, tf.int64)[source])
 
     def draw(step: int, records: Array) -> list[Array]:
-        return list(drawer.batch([read(record) for record in records], int(step), part).values())
+        return list(batch(list(map(read, records)), int(step), part).values())
 
     per_step = batch_size * drawer.RECORDS_EACH
-    like = drawer.batch([read(next(_records(files)))] * per_step, 0, part)
+    like = batch([read(next(_records(files)))] * per_step, 0, part)
     shapes = {
         key: (len(array), None, None, 3) if key == "image" else array.shape for key, array in like.items()
     }

@@ -1,6 +1,6 @@
 """A run's folder: `run.json` says what is being trained, and one checkpoint says how far it has come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -36,6 +36,10 @@ class _Run:
     subject: Subject
     records: str  # Their folder, relative to the run's.
     fingerprint: str  # Of the records.
+
+    def but(self, **changed: Any) -> Self:
+        """With other settings in its recipe."""
+        return replace(self, recipe=self.recipe.but(**changed))
 
     def write(self, folder: Path) -> None:
         described = {"recipe": self.recipe.flat(), "subject": self.subject.to_json()}

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +105,7 @@ def _resumed(
             shorten,
             f"{output}: holds a run with --steps={planned}. Pass --shorten to end it sooner. {way_out}",
         )
-        run = replace(run, recipe=run.recipe.but(steps=chosen["steps"]))
+        run = run.but(steps=chosen["steps"])
     stored = run.recipe.flat()
     for name, value in chosen.items():
         require(

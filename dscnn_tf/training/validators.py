@@ -1,6 +1,5 @@
 """Checkpoints on held-out records, each in a network of its own that no strategy mirrors."""
 
-import dataclasses
 import itertools
 
 import numpy as np
@@ -26,7 +25,7 @@ class Validator:
         paper = run.recipe.network.architecture == "paper"
         if paper:
             stride = max(run.recipe.fusion.stride, _PAPER_STRIDE)
-            run = dataclasses.replace(run, recipe=run.recipe.but(stride=stride))
+            run = run.but(stride=stride)
         self.run, self.network = run, run.network(folded=True, grid=None if paper else run.grid())
         chosen = itertools.islice(examples, _PAPER_PEOPLE if paper else None)
         self.people = People.of(chosen, run.recipe.network.input_size)

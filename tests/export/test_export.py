@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf import InputError, Predictor
-from dscnn_tf.export import exporter, graph
+from dscnn_tf.export import graph, pixels
 from dscnn_tf.geometry import PADDING
 from dscnn_tf.media import crops
 from dscnn_tf.prediction.estimator import Estimator
@@ -27,7 +27,7 @@ IMAGE, TRUTH = creature(np.random.default_rng(99))
 BOX = [[8.0, 0, 88, 80]]
 CROPPERS = {
     "pillow": crops.crop,
-    "graph": lambda image, box, size: graph._crop(tf.constant(image), box, size).numpy(),
+    "graph": lambda image, box, size: pixels.crop(tf.constant(image), box, size).numpy(),
 }
 
 
@@ -47,19 +47,19 @@ def python(code):
 def test_a_crops_pixels_come_from_their_places(cropper, x, y, length):
     rows, columns = np.mgrid[:256, :256].astype(np.uint8)
     box = np.array([x, y, x + length, y + length], np.float32)
-    pixels = CROPPERS[cropper](np.stack([columns, rows, rows], axis=-1), box, (32, 32))
+    cut = CROPPERS[cropper](np.stack([columns, rows, rows], axis=-1), box, (32, 32))
     along = (np.arange(32) + 0.5) * length / 32 - 0.5
-    np.testing.assert_allclose(pixels[9, :, 0], x + along, atol=1.5)
-    np.testing.assert_allclose(pixels[:, 9, 1], y + along, atol=1.5)
-    assert abs(np.mean(pixels[9, :, 0] - x - along)) < 0.6
+    np.testing.assert_allclose(cut[9, :, 0], x + along, atol=1.5)
+    np.testing.assert_allclose(cut[:, 9, 1], y + along, atol=1.5)
+    assert abs(np.mean(cut[9, :, 0] - x - along)) < 0.6
 
 
 @pytest.mark.parametrize("cropper", CROPPERS)
 def test_a_crop_does_not_alias_and_is_padded_beyond_the_image(cropper):
     stripes = np.tile(np.array([0, 255], np.uint8)[None, :, None], (250, 250, 3))
-    pixels = CROPPERS[cropper](stripes, np.float32([0, -125, 500, 375]), (32, 32))
-    np.testing.assert_allclose(pixels[9:23, 1:-1], 127, atol=10)
-    assert (pixels[:7] == PADDING).all()
+    cut = CROPPERS[cropper](stripes, np.float32([0, -125, 500, 375]), (32, 32))
+    np.testing.assert_allclose(cut[9:23, 1:-1], 127, atol=10)
+    assert (cut[:7] == PADDING).all()
     assert (CROPPERS[cropper](stripes, np.array([900, 900, 950, 950], np.float32), (16, 32)) == PADDING).all()
 
 
@@ -123,6 +123,16 @@ assert "dscnn_tf" not in sys.modules""").stdout
     )
 
 
+def test_the_graph_finds_the_one_subject_of_an_encoded_frame(exported):
+    frame = np.pad(IMAGE, ((9, 0), (0, 13), (0, 0)), mode="edge")
+    model = tf.saved_model.load(str(exported))
+    found = model.signatures["people"](images=tf.io.encode_png(frame)[None])
+    (pose,) = Predictor.load(exported)(frame)
+    assert found["count"].numpy().tolist() == [1]
+    np.testing.assert_allclose(found["joints"][0, 0], pose.joints, atol=0.3)
+    np.testing.assert_allclose(found["pose_scores"][0, 0], pose.score, atol=0.02)
+
+
 def test_int8_fuses_its_windows_without_rounding(int8):
     spec, model = ModelSpec.read(int8), Interpreter(str(int8 / "model.tflite")).get_signature_runner()
     found = model(crop=crops.crop(IMAGE, np.float32(BOX[0]), spec.size)[None])
@@ -181,10 +191,8 @@ def test_brackets_and_accents_in_a_path_do_no_harm(exported, tmp_path):
 
 @pytest.mark.parametrize("name", ["detection/kernel", "localisation/kernel"])
 def test_a_model_that_differs_from_its_network_is_not_written(trained, tmp_path, capsys, monkeypatch, name):
-    def spoilt(run, spec, weights):
-        return graph.pose_module(run, spec, weights | {name: -weights[name]})
-
-    monkeypatch.setattr(exporter, "pose_module", spoilt)
+    halved = graph.halved
+    monkeypatch.setattr(graph, "halved", lambda weights: halved(weights | {name: -weights[name]}))
     assert "not written" in refusal(capsys, "export", f"--run={trained}", f"--output={tmp_path / 'model'}")
     assert not list(tmp_path.iterdir())
 

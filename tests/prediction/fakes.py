@@ -10,7 +10,7 @@ from dscnn_tf.geometry import centres, grown, patch_around, sizes
 from dscnn_tf.media.crops import cut_out
 from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.prediction.candidates import Candidate
-from dscnn_tf.prediction.detection import detector
+from dscnn_tf.prediction.detection import base
 from dscnn_tf.prediction.estimator import Estimate
 from dscnn_tf.skeleton import Skeleton
 from dscnn_tf.voting import Votes
@@ -92,7 +92,7 @@ class Model:
         return joints.astype(np.float32), scores.astype(np.float32)
 
 
-class Detector(detector.Detector):
+class Detector(base.Detector):
     min_score, least_score = 0.9, 0.5
 
     def __init__(self, confidence=0.99):

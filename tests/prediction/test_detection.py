@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from safetensors.numpy import save_file
 
-from dscnn_tf.geometry import pairwise_iou, squares
+from dscnn_tf.geometry import distinct, pairwise_iou, squares
 from dscnn_tf.media.images import read_image
 from dscnn_tf.prediction.detection.detector import LazyDetr, NoDetector
-from dscnn_tf.prediction.detection.detr import distinct, resized
+from dscnn_tf.prediction.detection.detr import resized
 
 
 def tiny_weights(width=16):
@@ -75,7 +75,7 @@ def test_other_weights_are_refused(tmp_path):
     save_file({"fc.weight": np.zeros(3)}, path)
     for content in (path.read_bytes(), b"junk"):
         path.write_bytes(content)
-        with pytest.raises(NoDetector, match=r"model\.safetensors: damaged, or not .*--detector=none"):
+        with pytest.raises(NoDetector, match=r"model\.safetensors: damaged, or not .*--detector=auto"):
             LazyDetr(str(tmp_path))(np.zeros((8, 8, 3), np.uint8))
 
 
@@ -84,7 +84,7 @@ def test_offline_without_a_copy_the_error_names_the_way_out(tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     errors = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True).stderr
     assert "NoDetector: facebook/detr-resnet-50: " in errors.splitlines()[-1]
-    assert "--detector=none" in errors.splitlines()[-1]
+    assert "--detector=auto" in errors.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -95,10 +95,9 @@ def test_images_are_sized_as_in_the_reference(shape, expected):
 
 
 @given(arrays(int, (12, 2), elements=st.integers(0, 8)), arrays(float, 12, elements=st.floats(0, 1)))
-def test_each_likely_box_is_kept_or_repeats_a_surer_one(places, confidences):
+def test_each_box_is_kept_or_repeats_a_surer_one(places, confidences):
     boxes = squares(places, 20.0)
-    kept = distinct(boxes, confidences, 0.5)
+    kept = distinct(boxes, confidences, 0.7)
     same = pairwise_iou(boxes, boxes[kept]) > 0.7
     assert (same[kept] == np.eye(len(kept))).all()
-    assert (confidences[kept] >= 0.5).all()
-    assert (same & (confidences[kept] >= confidences[:, None]))[confidences >= 0.5].any(axis=1).all()
+    assert (same & (confidences[kept] >= confidences[:, None])).any(axis=1).all()

@@ -1,0 +1,103 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dscnn_tf import geometry
+from dscnn_tf.labels.dataset import Dataset, Person, nobody
+from dscnn_tf.records import planning, shards
+from dscnn_tf.records.manifest import Subject, open_records
+from dscnn_tf.records.mosaics import IGNORED, SUBJECT, MosaicDrawer
+from dscnn_tf.records.reader import read_scenes
+from dscnn_tf.records.scenes import Scene, labelled_photos
+from dscnn_tf.records.settings import AugmentationSettings
+from dscnn_tf.skeleton import Skeleton
+from tests.synthetic import dscnn, write_labels
+
+SKELETON = Skeleton(("snout", "left_ear", "right_ear", "tail"), (), ((1, 2),))
+FROM_ABOVE = np.array([[100.0, 50], [90, 40], [90, 60], [20, 50]])
+
+
+def subject(photo, joints=FROM_ABOVE, **fields):
+    return Person(Path(photo), joints, np.zeros(4, bool), **fields)
+
+
+def test_records_keep_every_box_and_hold_out_some_photos_of_nobody(herd_records):
+    manifest = open_records(herd_records)
+    train, validation = (
+        list(read_scenes(herd_records, manifest, split)) for split in ("train", "validation")
+    )
+    assert {scene.name: len(scene.boxes) for scene in train + validation} == {
+        f"{n}.png": n % 4 for n in range(80)
+    }
+    assert sum(not len(scene.boxes) for scene in validation) == 4
+    assert manifest.subject.accompanied > 0.5
+    for scene in train:
+        coloured = np.ptp(scene.image(), axis=-1) > 200
+        for x0, y0, x1, y1 in geometry.squares(geometry.centres(scene.boxes), 76).clip(0).astype(int):
+            assert coloured[y0:y1, x0:x1].any()
+
+
+def test_a_listed_photo_of_nobody_need_not_be_there(tmp_path):
+    (write_labels(tmp_path / "in", 8, herds=True) / "4.png").unlink()
+    dscnn("preprocess", f"--data={tmp_path / 'in'}", f"--output={tmp_path / 'out'}", "--validation=0")
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["scenes"][0]["photos"] == 7
+
+
+@pytest.mark.parametrize(("form", "photos"), [("coco", "ab"), ("deeplabcut", "a"), ("lspet", "")])
+def test_only_labels_that_account_for_everyone_give_scenes(form, photos):
+    box, unposed = np.array([1.0, 2, 30, 40]), np.full((4, 2), np.nan)
+    ignored = [
+        subject("a", unposed, box=box),
+        subject("a", unposed, box=box, crowd=True),
+        nobody(Path("b"), 4, "train"),
+    ]
+    found = labelled_photos(Dataset(Path(), form, SKELETON, "frame", [subject("a")], ignored=ignored), 0)
+    assert "".join(photo.image.name for photo in found) == photos
+    if found:
+        np.testing.assert_allclose(found[0].boxes, [geometry.tight_box(FROM_ABOVE), box, box], rtol=1e-6)
+        assert found[0].crowd.tolist() == [False, False, True]
+
+
+@given(st.integers(0, 999), st.sampled_from(["person", "frame"]), st.booleans())
+def test_a_mosaics_boxes_frame_their_subjects(step, framing, crowd):
+    image = np.zeros((120, 200, 3), np.uint8)
+    image[20:90, 130:170] = 255
+    scene = Scene("a", 0, shards._jpeg(image), np.float32([[130, 20, 170, 90]]), np.array([crowd]))
+    settings = AugmentationSettings(colour=0, tumble=0.5)
+    drawer = MosaicDrawer(Subject(SKELETON, framing, 0.3, 0.3, True), settings, 192)
+    batch = drawer.batch([scene] * 8, step)
+    assert batch["image"].shape[1:3] == ((192, 128) if step % 2 else (128, 192))
+    np.testing.assert_array_equal(drawer.batch([scene] * 8, step, slice(1, 2))["image"], batch["image"][1:])
+    for pixels, table in zip(batch["image"], batch["boxes"], strict=True):
+        white = pixels.min(axis=-1) > 200
+        assert set(table[:, 4]) <= ({0, IGNORED} if crowd else {0, IGNORED, SUBJECT})
+        for x0, y0, x1, y1 in table[table[:, 4] != 0, :4].round().astype(int):
+            assert white[y0 + 3 : max(y1 - 3, 0), x0 + 3 : max(x1 - 3, 0)].all()
+        for x0, y0, x1, y1 in table[table[:, 4] != 0, :4].round().astype(int):
+            white[max(y0 - 1, 0) : y1 + 1, max(x0 - 1, 0) : x1 + 1] = False
+        assert not white.any()
+
+
+@pytest.mark.parametrize(
+    ("poses", "upright"),
+    [
+        ([FROM_ABOVE] * 4, False),  # It kept still, but may turn.
+        ([FROM_ABOVE, FROM_ABOVE * (-1, 1)] * 2, True),  # From the side, walking either way.
+        ([FROM_ABOVE[:, ::-1]] * 4, True),  # From the front, standing.
+    ],
+)
+def test_a_subject_seen_from_above_is_not_taken_for_upright(poses, upright):
+    assert planning._upright(np.array(poses), SKELETON) == upright
+
+
+def test_frames_in_which_nothing_moves_count_once():
+    def count(name, shifts):
+        people = (subject(name.format(n), FROM_ABOVE + shift) for n, shift in enumerate(shifts))
+        return planning.count_distinct([shards.Entry(person, 0, 1, 0) for person in people])
+
+    assert count("frame{}.png", [0, 1, 2, 1, 50, 51, 0]) == 2
+    assert count("im{:05}.jpg", [0, 1, 2]) == 3
