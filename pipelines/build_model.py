@@ -1,4 +1,4 @@
-"""Builds a model and a detector like the shipped ones from COCO, LSP and LSP extended. The same command again resumes it.
+"""Builds a model and a detector like the shipped ones. The same command again resumes it.
 
 python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet [-- flags for both runs]
 """

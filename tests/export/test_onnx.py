@@ -87,14 +87,16 @@ def test_a_missing_extra_is_named(sample_onnx, person, tmp_path, capfd, monkeypa
     assert not list(tmp_path.iterdir())
 
 
-def test_the_manuals_examples_find_the_joints(sample_onnx, tmp_path, monkeypatch):
+def test_the_manuals_examples_find_the_joints(sample_onnx, exported, tmp_path, monkeypatch):
     shutil.copytree(SAMPLE / "savedmodel", tmp_path / "models" / "mine")
     shutil.copytree(sample_onnx, tmp_path / "models" / "mine-onnx")
     monkeypatch.chdir(tmp_path)
+    shutil.copytree(exported, tmp_path / "models" / "shipped")
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "export.md").read_text(), re.DOTALL)
     photo = PIL.Image.fromarray(IMAGE)
     rgb = np.pad(photo.resize((192, 160)), ((20, 20), (0, 0), (0, 0)), mode="edge")[:, 36:]
-    expected = [2 * TRUTH + (-36, 20), 2 * (TRUTH - (8, 0))]
+    photo.save("photo.jpg", quality=95)
+    expected = [TRUTH, 2 * TRUTH + (-36, 20), 2 * (TRUTH - (8, 0))]
     for code, truth in zip(blocks, expected, strict=True):
         names = {"rgb": rgb, "patch": photo.crop((8, 0, 88, 80)).resize((160, 160))}
         exec(code, names)

@@ -90,6 +90,18 @@ def _deeplabcut(folder):
     write(clip / "CollectedData_me.csv", "\n".join(map(",".join, rows)))
 
 
+def _sleap(path):
+    import sleap_io
+
+    image, joints = synthetic.creature(np.random.default_rng(0))
+    video = sleap_io.load_video(str(film(path.with_suffix(".mp4"), [image] * 4)))
+    skeleton = sleap_io.Skeleton(list(synthetic.JOINTS))
+    frames = [
+        sleap_io.LabeledFrame(video, n, [sleap_io.Instance.from_numpy(joints, skeleton)]) for n in range(4)
+    ]
+    sleap_io.save_slp(sleap_io.Labels(frames), str(path))
+
+
 def _clip(path):
     film(path, [ASTRONAUT.image] * 2)
 
@@ -118,7 +130,7 @@ def _results(path):
 
 PROPS = {  # The first pattern that matches all of a name decides.
     r".*\.jpg": lambda path: shutil.copy(ASTRONAUT.path, path),
-    r"(session|mice|mouse)\.mp4": _creatures_clip,
+    r"(session|mice|mouse|flies/clip)\.mp4": _creatures_clip,
     r".*\.mp4": _clip,
     r".*\.h264": _raw_stream,
     r".*\.jsonl": _results,
@@ -131,6 +143,8 @@ PROPS = {  # The first pattern that matches all of a name decides.
     r"lsp": _lsp,
     r"lspet": _lsp_extended,
     r"openfield": _deeplabcut,
+    r"round2": lambda folder: synthetic.write_labels(folder, 3),
+    r"flies/clip\.slp": _sleap,
     r".*/": _photos,
 }
 

@@ -27,6 +27,7 @@ from tests.manual.pages import BLOCKS, ROOT, Block, parse
 
 NOT_RUN = {  # A pattern that is sought in a command or a Python block, and the reason.
     r"^dscnn train|pipelines\.build_model": "It trains for long. Later commands get a sample run instead.",
+    r"--detector_run": "It needs a trained detector. tests/test_several_subjects.py exports one.",
     r"(runs|models)/paper": "It needs the paper's network, trained for long.",
     r"tcp://scheduler|TF_CONFIG=": "It needs a cluster. tests/records and tests/training start their own.",
     r"^docker |:8501/": "It needs TensorFlow Serving.",
@@ -40,7 +41,11 @@ PYTHON_RUN_BY = {  # Pages whose every Python block another test runs, and check
     "docs/video.md": "tests/manual/test_results.py",
     "docs/export.md": "tests/export/test_onnx.py",
 }
-ADDED_FLAGS = {r"^dscnn serve": "--port=0", r"benchmark_(video|first_pose).* -- ": "--detector=none"}
+ADDED_FLAGS = {
+    "--holdout=last:300": "--holdout=last:2",
+    r"^dscnn serve": "--port=0",
+    r"benchmark_(video|first_pose).* -- ": "--detector=none",
+}
 _OUTPUTS = ("--output=", "--overlay=")
 
 
