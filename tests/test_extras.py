@@ -63,11 +63,11 @@ def test_the_base_install_writes_every_format_but_sleaps(run_with, tmp_path):
     commands = [
         "predict --help",
         "label --help",
-        "predict photo.jpg photo.heic clip.mp4 --detector=none --overlay=out --angles --output=a.csv",
-        "predict photo.jpg --detector=none --output=a.json",
+        "predict photo.jpg photo.heic clip.mp4 --overlay=out --angles --output=a.csv",
+        "predict photo.jpg --output=a.json",
         "predict clip.mp4 --detections=boxes.json --smooth --output=a.jsonl",
-        "predict clip.mp4 --detector=none --output=b.csv --deeplabcut",
-        "label photo.jpg clip.mp4 --detector=none --doubtful=2 --output=labels/labels.json",
+        "predict clip.mp4 --output=b.csv --deeplabcut",
+        "label photo.jpg clip.mp4 --doubtful=2 --output=labels/labels.json",
     ]
     assert_all_succeed(run_with("", *commands))
     frames = map(json.loads, (tmp_path / "a.jsonl").read_text().splitlines())
@@ -95,7 +95,7 @@ def test_whatever_needs_an_extra_names_it_in_one_line_and_leaves_nothing(run_wit
 
 
 def test_sleap_alone_writes_a_project(run_with, tmp_path):
-    assert_all_succeed(run_with("sleap", "predict photo.jpg clip.mp4 --detector=none --output=a.slp"))
+    assert_all_succeed(run_with("sleap", "predict photo.jpg clip.mp4 --output=a.slp"))
     assert (tmp_path / "a.slp").stat().st_size
 
 
@@ -104,7 +104,7 @@ def test_onnx_alone_runs_a_model(run_with, tmp_path):
     from tests.synthetic import dscnn
 
     dscnn("export", f"--run={SAMPLES / 'run'}", f"--output={tmp_path / 'model'}", "--format=onnx")
-    assert_all_succeed(run_with("onnx", "predict photo.jpg --model=model --detector=none"))
+    assert_all_succeed(run_with("onnx", "predict photo.jpg --model=model"))
 
 
 def test_serve_alone_answers_a_form(person):
@@ -112,7 +112,7 @@ def test_serve_alone_answers_a_form(person):
     httpx = pytest.importorskip("httpx")
     script = "from tests import installs as i; i.keep_only(i.distributions('serve')); "
     script += "from dscnn_tf.cli.main import main; main()"
-    command = [sys.executable, "-c", script, "serve", "--detector=none", "--port=0"]
+    command = [sys.executable, "-c", script, "serve", "--port=0"]
     with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as server:
         try:
             notice = server.stderr.readline()
