@@ -12,6 +12,7 @@ Tensor = Any
 STRIDES = (8, 16, 32)
 SAME_SUBJECT = 0.55  # The IoU above which two cells' boxes are of one subject.
 MOST_CANDIDATES = 1000  # The cells that NMS considers.
+_EVEN_ODDS, _STRETCH = -0.6, 2.5  # Of a cell's logit.
 _FARTHEST = 6.0  # The logarithm of the greatest distance, in strides.
 
 
@@ -32,8 +33,12 @@ def cell_table(width: Tensor, height: Tensor, xp: ModuleType = np) -> Tensor:
 
 
 def confidences(outputs: Tensor, xp: ModuleType = np) -> Tensor:
-    """Each cell's, (..., A). It estimates how well the cell's box frames a subject, as an IoU."""
-    return (1 + xp.tanh(outputs[..., 0] / 2)) / 2
+    """Each cell's, (..., A).
+
+    A cell learns how well its box frames a subject, which is seldom near 1. Stretched, that is about the
+    chance that the box shows one, as with other detectors.
+    """
+    return (1 + xp.tanh(_STRETCH * (outputs[..., 0] - _EVEN_ODDS) / 2)) / 2
 
 
 def cell_boxes(outputs: Tensor, table: Tensor, xp: ModuleType = np) -> Tensor:

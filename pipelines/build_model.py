@@ -1,6 +1,6 @@
 """Builds a model and a detector like the shipped ones. The same command again resumes it.
 
-python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet [-- flags for both runs]
+python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet [-- flags for the pose run]
 """
 
 from pathlib import Path
@@ -30,13 +30,13 @@ def main(argv: list[str]) -> None:
             f"--output={RECORDS.value}",
             *no_proposals,
         )
-    for recipe, run in (("default.flags", RUN.value), ("detector.flags", DETECTOR_RUN.value)):
-        settings = (f"--flagfile={RECIPES / recipe}", *argv[1:])
+    for recipe, run, more in (("default", RUN.value, argv[1:]), ("detector", DETECTOR_RUN.value, [])):
+        settings = (f"--flagfile={RECIPES / recipe}.flags", *more)
         print(dscnn("train", f"--records={RECORDS.value}", f"--output={run}", *settings).output, end="")
     runs = f"--run={RUN.value}", f"--detector_run={DETECTOR_RUN.value}"
     for name, form in (("savedmodel", "savedmodel"), ("int8", "litert")):
-        settings = (f"--output={Path(OUTPUT.value, name)}", f"--format={form}", "--overwrite")
-        print(dscnn("export", *runs, *settings).output, end="")
+        place = (f"--output={Path(OUTPUT.value, name)}", f"--format={form}", "--overwrite")
+        print(dscnn("export", *runs, *place).output, end="")
 
 
 if __name__ == "__main__":

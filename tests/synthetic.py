@@ -48,9 +48,10 @@ def write_labels(folder, count, names=JOINTS, herds=False):
     rng, images, annotations = np.random.default_rng(0), [], []
     for index in range(count):
         image, poses = herd(rng, index % 4) if herds else creature(rng)
-        write_image(folder / f"{index}.png", image)
+        name = f"{index}.png" if len(poses) else f"empty{index}.png"
+        write_image(folder / name, image)
         height, width, _ = image.shape
-        images.append({"id": index, "file_name": f"{index}.png", "width": width, "height": height})
+        images.append({"id": index, "file_name": name, "width": width, "height": height})
         for joints in poses.reshape(-1, 3, 2):
             points = [value for x, y in joints.tolist() for value in (x, y, 2)]
             annotations.append(

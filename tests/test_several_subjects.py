@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
 
 from dscnn_tf import InputError, Predictor
 from dscnn_tf.export import graph
@@ -69,6 +70,12 @@ def test_default_flags_find_each_subject_or_nobody(models, form):
         assert (np.median(np.linalg.norm(found - joints(truth), axis=-1), axis=-1) < 5).all()
 
 
+def test_int8_does_not_round_the_cells(models):
+    run = Interpreter(str(models / "litert/detector.tflite")).get_signature_runner()
+    cells = run(image=HERDS[4][0][None])["cells"]
+    assert len(np.unique(cells)) > 0.9 * cells.size
+
+
 def test_onnx_gives_the_savedmodels_joints_from_whole_photos(models):
     first, second = (
         joints([pose.joints for pose in Predictor.load(models / form)(HERDS[3][0])])
@@ -94,6 +101,8 @@ def test_the_graph_gives_the_predictors_poses_for_a_batch_of_files(models):
             joints(found["joints"][n, :count]), joints([pose.joints for pose in poses]), atol=0.5
         )
         np.testing.assert_allclose(found["pose_scores"][n, :count], [pose.score for pose in poses], atol=0.02)
+        np.testing.assert_allclose(found["boxes"][n, :count].sum(0), sum(p.box for p in poses), atol=1)
+        np.testing.assert_allclose(found["scores"][n, :count].sum(0), sum(p.scores for p in poses), atol=0.05)
     assert not found["scores"][1].any()
     assert model.signatures["people"](images=tf.constant([], tf.string))["count"].shape == (0,)
 

@@ -68,6 +68,8 @@ def run(values: flags.FlagValues, rest: list[str]) -> None:
     else:
         predictor, digests = load_predictor(values), training_digests(find_model(values.model))
         dataset = load_as_trained(data, labels, digests)
+        if predictor.detector and predictor.detector.folder and options.patches in ("auto", "detector"):
+            digests |= training_digests(predictor.detector.folder)
         model = Model(values.model or "shipped model", predictor, digests)
         summary = evaluate_model(dataset, model, output, options, files, detections)
     print(f"{summary}\n\nThe report is {output / 'report.html'}.")

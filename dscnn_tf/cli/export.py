@@ -17,7 +17,7 @@ from dscnn_tf.cli.file_flags import optional_path
 from dscnn_tf.cli.options import define_settings, given, required_path
 from dscnn_tf.errors import require
 from dscnn_tf.fusion.settings import FusionSettings
-from dscnn_tf.runtimes import FORMATS
+from dscnn_tf.runtimes import FORMATS, litert
 from dscnn_tf.spec import MODEL_FILES, SHIPPED
 
 if TYPE_CHECKING:
@@ -95,8 +95,9 @@ def _trained(
 
     records, changes = optional_path(values, "records"), given(values, FusionSettings)
     if folder is None:
-        require(records or values.format != "litert", "--run=shipped: int8 needs --records to calibrate on.")
-        pose = Trained.shipped(Run, records)
+        int8 = None if changes else SHIPPED / "int8" / litert.FILE
+        require(records or int8 or values.format != "litert", "--run=shipped: other windows need --records.")
+        pose = dataclasses.replace(Trained.shipped(Run, records), int8=int8)
     elif isinstance(first := read_run(folder), DetectorRun):
         require(
             not (values.detector_run or changes or values.second_look),

@@ -36,6 +36,7 @@ class Trained(Generic[R]):
     step: int
     records: Path  # Only LiteRT reads them.
     photos: frozenset[str] | None  # The digests of those that trained it, if known.
+    int8: Path | None = None  # A LiteRT file that was already made of it.
 
     @staticmethod
     def read(run: R, folder: Path, records: Path | None = None) -> "Trained[R]":
@@ -80,12 +81,12 @@ def export(
         )
     for part in given if form == "litert" else ():
         require(
-            part.records.is_dir(),
+            part.int8 or part.records.is_dir(),
             f"{part.records}: no such folder. int8 is calibrated on the run's records: pass --records.",
         )
     with new_folder(output, MODEL_FILES, overwrite) as folder:
         if spec and not detector and spec.framing == "person" and form != "litert":
-            detector = Trained.shipped(DetectorRun)
+            given.append(detector := Trained.shipped(DetectorRun))
         model = _Model(
             folder,
             (pose, spec) if pose and spec else None,
@@ -118,8 +119,11 @@ class _Model:
         crops = images = np.zeros(0)
         if self.pose:
             pose, spec = self.pose
-            crops = poses.calibration_crops(spec, pose.records)
-            (self.folder / litert.FILE).write_bytes(to_litert(traced(pose.run, pose.weights, 1), crops))
+            crops = _blotches(spec.size) if pose.int8 else poses.calibration_crops(spec, pose.records)
+            made = (
+                pose.int8.read_bytes() if pose.int8 else to_litert(traced(pose.run, pose.weights, 1), crops)
+            )
+            (self.folder / litert.FILE).write_bytes(made)
         if self.detector:
             detector, _ = self.detector
             images = detectors.calibration_images(detector.run, detector.records)

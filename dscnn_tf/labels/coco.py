@@ -149,6 +149,8 @@ def _open(path: Path, content: dict[str, Any], wanted: str) -> _File:
         annotations = content.get("annotations") or []
         listed = {str(category["id"]): category for category in content["categories"]} if annotations else {}
         posed = {str(entry["category_id"]) for entry in annotations if entry.get("keypoints")}
+        # A category whose keypoints are only ever zeros has boxes only.
+        posed = {str(one["category_id"]) for one in annotations if np.any(one.get("keypoints"))} or posed
         if unknown := posed - set(listed):
             raise InputError(f"{path}: an annotation has category {min(unknown)}, which `categories` lacks.")
         unnamed = any(not listed[key].get("keypoints") for key in posed)  # Datumaro names them in one only.

@@ -16,7 +16,7 @@ import PIL.Image
 
 from dscnn_tf.artifacts import replacing
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.geometry import Array, labelled
+from dscnn_tf.geometry import Array, labelled, tight_box
 from dscnn_tf.labels.dataset import Dataset, Person, empty_photos, nobody
 from dscnn_tf.labels.merging import merge
 from dscnn_tf.labels.options import LabelOptions
@@ -46,14 +46,18 @@ def read(path: Path, options: LabelOptions) -> Dataset:
     chosen = _chosen_skeleton(path, project, options.category)
     joints, skipped = len(chosen.nodes), Counter[str]()
     poses: dict[Any, dict[int, list[Array]]] = {}  # By video and frame.
+    unchecked: dict[tuple[Any, int], list[Array]] = {}  # The poses of predictions that nobody corrected.
     for frame in project.labeled_frames:
         own = [instance.numpy() for instance in frame.user_instances if instance.skeleton is chosen]
         skipped["another category"] += len(frame.user_instances) - len(own)
         skipped["prediction that nobody corrected"] += len(frame.unused_predictions)
         if own or frame.is_negative:
             poses.setdefault(frame.video, {}).setdefault(int(frame.frame_idx), []).extend(own)
+            unchecked[frame.video, int(frame.frame_idx)] = [
+                one.numpy() for one in frame.unused_predictions if own and one.skeleton is chosen
+            ]
 
-    finder, parts, listed = _finder(path), [], []
+    finder, parts, listed, others = _finder(path), [], [], []
     for video, frames in poses.items():
         photos = _photos(path, video, sorted(frames), finder, project.videos)
         listed += [nobody(photo, joints, "train") for photo in photos.values()]
@@ -63,11 +67,18 @@ def read(path: Path, options: LabelOptions) -> Dataset:
             for pose in frames[index]
         ]
         parts.append((path, people))
+        others += [  # There may well be a subject there, so finding one is no error.
+            replace(nobody(photo, joints, "train"), box=tight_box(pose), crowd=True)
+            for index, photo in photos.items()
+            for pose in unchecked[video, index]
+            if labelled(pose).any()
+        ]
     people = merge(parts, skipped)
     headers = read_headers(people)
     people = as_shown(people, options.orientation, headers, {})
     require_pixels(path, people, headers)
-    return Dataset(path, "sleap", _skeleton(chosen), "frame", people, +skipped, empty_photos(listed, people))
+    ignored = others + empty_photos(listed, people)
+    return Dataset(path, "sleap", _skeleton(chosen), "frame", people, +skipped, ignored)
 
 
 def _chosen_skeleton(path: Path, project: Any, wanted: str) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.labels.dataset import Dataset, Person, Split
 from dscnn_tf.labels.files import read_text
-from dscnn_tf.labels.frames import sequences
+from dscnn_tf.labels.frames import Shot, sequences
 from dscnn_tf.labels.options import LabelOptions
 from dscnn_tf.paths import PathIndex, fold, natural_order, path_parts
 
@@ -39,8 +39,7 @@ def assign_splits(
     result = []
     for dataset in datasets:
         drawn = _validation(dataset, held_out, options, stretches)
-        if drawn:
-            drawn |= _validation_without_poses(dataset, options)
+        drawn |= _validation_without_poses(dataset, drawn, options) if drawn else set()
         people, ignored = (_moved(group, held_out, drawn) for group in (dataset.people, dataset.ignored))
         result.append(replace(dataset, people=people, ignored=ignored, seeded_validation=bool(drawn)))
     return result
@@ -88,14 +87,18 @@ def _validation(
     return {photo for shot in free[: min(max(drawn, 1), len(free) - 1)] for photo in shot}
 
 
-def _validation_without_poses(dataset: Dataset, options: LabelOptions) -> set[Path]:
-    """The same share of the photos that have no labelled joint, on which a detector's false alarms show."""
-    photos = {one.image for one in dataset.ignored if one.split == "train"} - {
-        one.image for one in dataset.people
-    }
-    return set(
-        sorted(photos, key=lambda photo: _rank(photo, options))[: round(options.validation * len(photos))]
-    )
+def _validation_without_poses(dataset: Dataset, drawn: set[Path], options: LabelOptions) -> set[Path]:
+    """Of the photos with no labelled joint. A video's frame goes with the posed one before it."""
+    posed = {one.image for one in dataset.people}
+    listed = {one.image for one in (*dataset.people, *dataset.ignored) if one.split == "train"}
+    chosen, unposed = set[Path](), list[Shot]()
+    for video in sorted(sequences(listed), key=lambda video: _rank(video[0][0], options)):
+        last = next((photo for shot in video for photo in shot if photo in posed), None)
+        unposed += [] if last else video
+        for photo in (photo for shot in video for photo in shot):
+            last = photo if photo in posed else last
+            chosen |= {photo} if last in drawn else set()
+    return chosen.union(*unposed[: round(options.validation * len(unposed))])
 
 
 def _rank(photo: Path, options: LabelOptions) -> tuple[bytes, tuple[str, ...]]:
@@ -106,18 +109,25 @@ def _held_out(datasets: Sequence[Dataset], holdout: str) -> set[Path]:
     if not holdout:
         return set()
     photos = [{person.image for person in dataset.people} for dataset in datasets]
+    listed = [own | {one.image for one in each.ignored} for each, own in zip(datasets, photos, strict=True)]
     if holdout.lower().startswith("last:"):
         count = holdout[len("last:") :].strip()
         require(count.isdecimal() and int(count) > 0, f"--holdout={holdout}: give a count, as in last:20.")
         for dataset, own in zip(datasets, photos, strict=True):
             require(int(count) <= len(own), f"--holdout={holdout}: {dataset.path} has {len(own)} photos.")
-        return {photo for own in photos for photo in sorted(own, key=natural_order)[-int(count) :]}
+        firsts = (sorted(map(natural_order, own))[-int(count)] for own in photos)
+        return {  # With the photos among and after them that have no labelled joint.
+            photo
+            for first, own in zip(firsts, listed, strict=True)
+            for photo in own
+            if natural_order(photo) >= first
+        }
 
     if holdout.lower().endswith((".txt", ".csv", ".lst")):
         source = Path(holdout).expanduser()
         lines = (line.strip().strip('"') for line in read_text(source).splitlines())
-        return _matching([line for line in lines if not line.startswith("#")], photos, str(source))
-    return _matching(holdout.split(","), photos, "--holdout")
+        return _matching([line for line in lines if not line.startswith("#")], listed, str(source))
+    return _matching(holdout.split(","), listed, "--holdout")
 
 
 def _matching(patterns: Iterable[str], photos: list[set[Path]], source: str) -> set[Path]:

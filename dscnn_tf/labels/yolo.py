@@ -64,12 +64,18 @@ def read(path: Path, options: LabelOptions) -> Dataset:
         f"{path}: has no class `{options.category}`, only {', '.join(classes.values())}.",
     )
 
-    parts, listed, used, skipped = [], [], set(), Counter[str]()
-    for source in sources(path, config, skipped):
+    skipped = Counter[str]()
+    read = [
+        (source, [_rows(labels, project, skipped) if labels else [] for _, labels in source.pairs])
+        for source in sources(path, config, skipped)
+    ]
+    # A class whose keypoints are missing, or only ever zeros, is not the subject.
+    wanted = wanted or {int(row[0]) for _, files in read for rows in files for row in rows if any(row[5:])}
+    parts, listed, used = [], [], set()
+    for source, files in read:
         people = list[Person]()
-        for photo, labels in source.pairs:
+        for (photo, labels), rows in zip(source.pairs, files, strict=True):
             listed.append(nobody(photo, joints, source.split))
-            rows = _rows(labels, project, skipped) if labels else []
             chosen = [row for row in rows if not wanted or row[0] in wanted]
             skipped["another category"] += len(rows) - len(chosen)
             used |= {int(row[0]) for row in chosen if len(row) > 5}

@@ -42,7 +42,10 @@ def build_detector(*, folded: bool = False, synchronized: bool = False, placed: 
             dtype="float32",
             name=f"cells{stride}",
         )
-        outputs.append(layers.Reshape((-1, 5), dtype="float32")(head(convolve(x, f"head{stride}", width, 3))))
+        rows = layers.Reshape(
+            (-1, 5), dtype="float32", name=f"cells{stride}_rows"
+        )  # Its name keeps it float.
+        outputs.append(rows(head(convolve(x, f"head{stride}", width, 3))))
     cells = layers.Concatenate(axis=1, dtype="float32", name="cells")(outputs)
     if placed:
         cells = _Placed(dtype="float32")(cells, image)

@@ -67,7 +67,7 @@ class Manifest:
     shards: list[Shard]
     skipped: dict[str, int]
     scenes: list[SceneShard]
-    distinct: int  # The training subjects, less those who have hardly moved since an earlier frame.
+    distinct: int  # The training subjects, less those who have hardly changed since an earlier frame.
 
     def count(self, split: str) -> int:
         return sum(shard.people for shard in self.shards if shard.split == split)

@@ -18,7 +18,7 @@ from dscnn_tf.records.warp import to_shares, transform, warp
 
 SUBJECT, IGNORED = 1, -1  # What a box is, in its fifth column. A row of zeros fills the table.
 _LONGEST = 384  # A mosaic's long side. A detector of a larger size trains on parts of its frames.
-_MOST_BOXES = 48
+_MOST_BOXES = 512
 _TILES = {(1, 1): 0.35, (2, 1): 0.3, (2, 2): 0.35}  # How often the long and the short side are divided so.
 _SCALES = {"person": (0.6, 2.0), "frame": (0.7, 1.4)}  # Of a scene, over its scale in prediction.
 _STRETCH = 0.15  # Prediction stretches an image a little, to whole cells.

@@ -51,11 +51,13 @@ def preprocess(
         shares = [share for _, outcome in training for share in outcome.frame_shares]
         if not shares:
             raise InputError(f"{problems[0]} No training photo could be used.")
-        problems += sorted({problem for _, outcome in scenes for problem in outcome.problems} - {*problems})
+        skipped["unusable photo without joints"] += len(
+            {line for _, out in scenes for line in out.problems} - {*problems}
+        )
         skipped["unusable photo"] += len(problems)
         entries = [entry for job, _ in training for entry in job.entries]
         manifest = Manifest(
-            describe_subject(datasets[0], entries, shares),
+            describe_subject(datasets, entries, shares),
             [dataset.path.resolve().name for dataset in datasets],
             [dataset.format for dataset in datasets],
             vars(settings) | vars(options),
@@ -68,7 +70,7 @@ def preprocess(
                 SceneShard(job.file, job.split, out.written, checksum(folder / job.file))
                 for job, out in scenes
             ],
-            count_distinct(entries),
+            count_distinct(entries, {seed: look for _, out in training for seed, look in out.looks.items()}),
         )
         trained = [
             outcome.photos for job, outcome in zip(all_jobs, done, strict=True) if job.split == "train"

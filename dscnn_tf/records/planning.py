@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,7 +20,9 @@ from dscnn_tf.skeleton import Skeleton, reference_lengths
 
 T = TypeVar("T")
 _SHARD = 64  # Records. It does not depend on the runner or its workers, so neither do the records.
-_MOVED, _REMEMBERED = 0.25, 32  # A new pose is this share of its span away from each of so many earlier ones.
+# A subject is new if, against each of so many earlier ones, a joint has moved by this share of its span,
+# or its thumbnail has changed by so many grey levels on average.
+_REMEMBERED, _MOVED, _CHANGED = 16, 0.25, 10
 
 
 def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], Counter[str]]:
@@ -42,7 +44,7 @@ def plan(datasets: list[Dataset], settings: RecordSettings) -> tuple[list[Job], 
     entries.sort(key=lambda entry: entry.seed)
 
     jobs, framing = [], datasets[0].framing
-    whole = in_whole_frames(framing, _accompanied(entries))
+    whole = in_whole_frames(framing, _accompanied(datasets))
     for split in ("train", "validation", "test"):
         chosen = [entry for entry in entries if entry.person.split == split][: settings.limit or None]
         require(
@@ -75,33 +77,42 @@ def _shards(name: str, records: list[T]) -> Iterator[tuple[str, list[T]]]:
         yield f"{name}-{index:05}-of-{count:05}.tfrecord", records[index::count]
 
 
-def describe_subject(dataset: Dataset, training: list[Entry], frame_shares: list[float]) -> Subject:
+def describe_subject(datasets: list[Dataset], training: list[Entry], frame_shares: list[float]) -> Subject:
+    dataset = datasets[0]
     joints = np.stack([entry.person.joints for entry in training])
     ratios = [entry.reference for entry in training] / geometry.sizes(geometry.body_patch(joints))[:, 0]
     ratio, share = (round(float(np.median(values)), 4) for values in (ratios, frame_shares))
     upright = dataset.framing == "person" or _upright(joints, dataset.skeleton)
-    return Subject(dataset.skeleton, dataset.framing, ratio, share, upright, _accompanied(training))
+    return Subject(dataset.skeleton, dataset.framing, ratio, share, upright, _accompanied(datasets))
 
 
-def _accompanied(entries: list[Entry]) -> float:
-    company = Counter(entry.person.image for entry in entries if entry.person.split == "train")
-    return round(sum(count for count in company.values() if count > 1) / max(company.total(), 1), 4)
+def _accompanied(datasets: list[Dataset]) -> float:
+    posed = [one.image for dataset in datasets for one in dataset.people if one.split == "train"]
+    company = Counter(posed + [one.image for each in datasets for one in each.ignored if one.box is not None])
+    return round(sum(company[photo] > 1 for photo in posed) / max(len(posed), 1), 4)
 
 
-def count_distinct(training: list[Entry]) -> int:
-    """The subjects, less those who have hardly moved since an earlier frame of their video."""
-    poses: dict[Path, list[Array]] = {}
+def count_distinct(training: list[Entry], looks: dict[int, Array]) -> int:
+    """The subjects, less those who have hardly changed since an earlier frame of their video.
+
+    `looks` are their thumbnails, by their seeds. Aligned faces have one pose, but are no frames of a video.
+    """
+    entries: dict[Path, list[Entry]] = {}
     for entry in training:
-        poses.setdefault(entry.person.image, []).append(entry.person.joints)
+        if entry.seed in looks:
+            entries.setdefault(entry.person.image, []).append(entry)
+
+    def alike(one: Entry, other: Entry) -> bool:
+        moved = np.fmax.reduce(np.linalg.norm(one.person.joints - other.person.joints, axis=-1))
+        span = geometry.sizes(geometry.bounds(one.person.joints)).max()
+        return bool(moved < _MOVED * span and np.abs(looks[one.seed] - looks[other.seed]).mean() < _CHANGED)
+
     count = 0
-    for video in sequences(poses):
-        earlier = deque[Array](maxlen=_REMEMBERED)
-        for joints in (joints for shot in video for photo in shot for joints in poses[photo]):
-            moved = np.fmax.reduce(np.linalg.norm(np.array([*earlier, joints]) - joints, axis=-1), axis=-1)[
-                :-1
-            ]
-            if not (moved < _MOVED * geometry.sizes(geometry.bounds(joints)).max()).any():
-                earlier.append(joints)
+    for video in sequences(entries):
+        earlier = deque[Entry](maxlen=_REMEMBERED)
+        for entry in (entry for shot in video for photo in shot for entry in entries[photo]):
+            if not any(alike(entry, other) for other in earlier):
+                earlier.appendleft(entry)
                 count += 1
     return count
 
@@ -109,13 +120,28 @@ def count_distinct(training: list[Entry]) -> int:
 def _upright(joints: Array, skeleton: Skeleton) -> bool:
     """Whether the subject's long axis keeps to one direction, mirror images aside.
 
-    One that lies across the frame with its left always on the same hand is seen from above. It may have kept
-    still while it was labelled, but it can turn.
+    One that lies across the frame and is seen from above may have kept still while labelled, but it can turn.
     """
-    axes = (joints[:, a] - joints[:, b] for a, b in itertools.combinations(range(joints.shape[1]), 2))
-    axis = max(axes, key=lambda vectors: np.nansum(np.linalg.norm(vectors, axis=-1)))
+    first, last = _long_axis(joints, range(len(skeleton)))
+    axis = joints[:, last] - joints[:, first]
     angles = np.arctan2(axis[:, 1], np.abs(axis[:, 0]))[np.linalg.norm(axis, axis=-1) > 0]
-    across = sum((np.nan_to_num(joints[:, a] - joints[:, b]) for a, b in skeleton.flip_pairs), 0 * axis)
-    hands = np.sign(np.nan_to_num(axis[:, 0] * across[:, 1] - axis[:, 1] * across[:, 0]))
-    from_above = abs(angles.mean()) < np.radians(60) and abs(hands.sum()) > 0.9 * np.abs(hands).sum()
-    return bool(angles.std() < np.radians(30) and not from_above)
+    can_turn = abs(angles.mean()) < np.radians(60) and _from_above(joints, skeleton)
+    return bool(angles.std() < np.radians(30) and not can_turn)
+
+
+def _from_above(joints: Array, skeleton: Skeleton) -> bool:
+    """Whether left and right joints mostly lie on opposite sides of the spine."""
+    unpaired = np.flatnonzero(skeleton.mirrored() == np.arange(len(skeleton))).tolist()
+    if len(unpaired) < 2 or not skeleton.flip_pairs:
+        return False
+    first, last = _long_axis(joints, unpaired)
+    x, y = np.moveaxis(joints - joints[:, first, None], -1, 0)
+    sides = (x[:, last, None] * y - y[:, last, None] * x)[:, np.array(skeleton.flip_pairs)].prod(axis=-1)
+    return bool((sides < 0).sum() > 2 * (sides > 0).sum())
+
+
+def _long_axis(joints: Array, among: Iterable[int]) -> tuple[int, int]:
+    def length(pair: tuple[int, int]) -> float:
+        return float(np.nansum(np.linalg.norm(joints[:, pair[0]] - joints[:, pair[1]], axis=-1)))
+
+    return max(itertools.combinations(among, 2), key=length)

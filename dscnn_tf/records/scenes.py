@@ -1,5 +1,6 @@
 """Whole photos with every subject's box, from which a detector learns."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import numpy as np
 from dscnn_tf import geometry
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.labels.dataset import Dataset, Person, Split
+from dscnn_tf.labels.frames import sequences
 from dscnn_tf.media.images import decode_image
 from dscnn_tf.skeleton import Framing
 
 LEAVE_BYSTANDERS = ("lsp", "lspet", "flic")  # These label one person, whoever else is in the photo.
-_LIST_EMPTY_PHOTOS = ("coco", "yolo", "sleap")  # An empty row of DeepLabCut's may be a frame not yet done.
+_LEAST_LABELLED = 0.5  # The share of a subject's joints that its box can be taken from.
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,42 @@ def subject_box(person: Person, framing: Framing) -> Array | None:
 
 
 def labelled_photos(dataset: Dataset, source: int) -> list[LabelledPhoto]:
-    """The photos in which the labels account for every subject, those of nobody included."""
+    """The photos in which the labels account for every subject, those that surely show nobody included."""
     if dataset.format in LEAVE_BYSTANDERS:
         return []
-    subjects: dict[Path, list[Person]] = {}
-    for person in (*dataset.people, *dataset.ignored):
-        subjects.setdefault(person.image, []).append(person)
-    photos = []
-    for image, own in subjects.items():
-        known = [(box, one.crowd) for one in own if (box := subject_box(one, dataset.framing)) is not None]
-        if known or (dataset.format in _LIST_EMPTY_PHOTOS and len(own) == 1):
-            boxes = np.array([box for box, _ in known], np.float32).reshape(-1, 4)
-            crowd = np.array([crowd for _, crowd in known], bool)
-            photos.append(LabelledPhoto(image, source, own[0].split, boxes, crowd))
-    return photos
+    usual = np.median([geometry.sizes(geometry.tight_box(one.joints)).max() for one in dataset.people])
+    splits = {one.image: one.split for one in (*dataset.ignored, *dataset.people)}
+    rows: dict[Path, list[tuple[Array, bool]]] = {}
+    for one in (*dataset.people, *dataset.ignored):
+        if (box := subject_box(one, dataset.framing)) is None:
+            continue
+        # A few joints do not say where the rest of the subject is.
+        vague = box is not one.box and geometry.labelled(one.joints).mean() < _LEAST_LABELLED
+        if vague:
+            box = geometry.squares(geometry.centres(box), 2 * usual) if one.box is None else one.box
+        rows.setdefault(one.image, []).append((box, one.crowd or bool(vague)))
+    rows |= {photo: [] for photo in _showing_nobody(dataset, splits.keys() - rows.keys(), rows.keys())}
+    return [
+        LabelledPhoto(
+            photo,
+            source,
+            split,
+            np.array([box for box, _ in rows[photo]], np.float32).reshape(-1, 4),
+            np.array([crowd for _, crowd in rows[photo]], bool),
+        )
+        for photo, split in splits.items()
+        if photo in rows
+    ]
+
+
+def _showing_nobody(dataset: Dataset, blank: Set[Path], labelled: Set[Path]) -> Set[Path]:
+    """A blank frame of a video that has labelled ones may only be waiting for its labels.
+
+    So may any blank row of DeepLabCut's. SLEAP lists a blank frame only if someone marked it as empty.
+    """
+    if dataset.format == "sleap":
+        return blank
+    if dataset.format not in ("coco", "yolo"):
+        return set()
+    videos = ({photo for shot in video for photo in shot} for video in sequences(blank | labelled))
+    return set().union(*(video for video in videos if video <= blank))

@@ -11,8 +11,9 @@ from dscnn_tf import geometry, provenance
 from dscnn_tf.artifacts import replacing
 from dscnn_tf.backend import start_tensorflow
 from dscnn_tf.errors import InputError, require
-from dscnn_tf.geometry import Image
+from dscnn_tf.geometry import Array, Image
 from dscnn_tf.labels.dataset import Person
+from dscnn_tf.media.crops import crop
 from dscnn_tf.media.images import read_image
 from dscnn_tf.records import proposals
 from dscnn_tf.records.example import Example
@@ -53,6 +54,7 @@ class Outcome:
     written: int = 0
     frame_shares: list[float] = field(default_factory=list)  # One for each person written.
     photos: set[str] = field(default_factory=set)  # The digests of the photos written.
+    looks: dict[int, Array] = field(default_factory=dict)  # Each person's thumbnail, by their entry's seed.
     problems: list[str] = field(default_factory=list)
 
 
@@ -73,6 +75,9 @@ class Job:
         example = make_example(photo, entry, self)
         span = geometry.sizes(geometry.bounds(entry.person.joints)).max()
         outcome.frame_shares.append(float(span / max(photo.shape[:2])))
+        outcome.looks[entry.seed] = crop(photo, geometry.body_patch(entry.person.joints), (8, 8)).mean(
+            axis=-1
+        )
         return example
 
 

@@ -66,12 +66,13 @@ def plan_detector_recipe(chosen: dict[str, Any], manifest: Manifest) -> Detector
     if start == "auto":
         start = "imagenet" if recipe.training.imagenet else "shipped"
     _require_use_of_imagenet(start, recipe.training.imagenet)
-    if start not in ("imagenet", "random"):
-        Source(start, DetectorRun).run()
+    earlier = None if start in ("imagenet", "random") else Source(start, DetectorRun).run()
     cells = round(_SUBJECT_SPAN / max(subject.frame_share, 1e-3) / STRIDES[-1])
     size = min(max(cells * STRIDES[-1], _DETECTOR_SIZES[0]), _DETECTOR_SIZES[1])
     if subject.framing == "person":
         size = max(size, _PEOPLE_SIZE)
+    if earlier and start != "shipped" and earlier.subject.skeleton.joints == subject.skeleton.joints:
+        size = earlier.recipe.network.detector_size
     suited = _DETECTOR_PASSES * manifest.distinct // recipe.training.batch_size
     return recipe.but(
         start=start,

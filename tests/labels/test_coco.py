@@ -301,3 +301,10 @@ def test_real_exports(data):
     np.testing.assert_array_equal(dataset.people[0].joints, [[np.nan, np.nan], [0, 2], [4, 1]])
     assert dataset.people[0].occluded.tolist() == [False, True, False]
     assert "boxes only" in refusal(data / "exports/roboflow_boxes_only")
+
+
+def test_a_category_whose_keypoints_are_all_zeros_is_not_the_subject(tmp_path):
+    categories = [{"id": 1, "name": "mouse", "keypoints": NAMES}, {"id": 2, "name": "feeder"}]
+    annotations = [annotation(), annotation(id=2, category_id=2, keypoints=[0] * 9)]
+    dataset = load(coco(tmp_path / "labels.json", annotations, categories=categories))
+    assert (len(dataset.people), dataset.ignored, dataset.categories) == (1, [], ("mouse",))

@@ -115,3 +115,14 @@ def test_a_doubtful_video_is_refused(tmp_path, videos, cause):
 
 def test_a_file_that_is_no_project(tmp_path):
     assert "labels.slp: not a SLEAP project" in refusal(write(tmp_path / "labels.slp", "text"))
+
+
+def test_an_uncorrected_prediction_beside_a_label_marks_a_place_to_ignore(tmp_path):
+    film(tmp_path / "clip.mp4")
+    labels = project(["clip.mp4"], indices=[2])
+    other = sleap_io.PredictedInstance.from_numpy(np.add(JOINTS, (45, 0)), labels.skeleton, score=0.9)
+    labels[0].instances.append(other)
+    dataset = load(saved(labels, tmp_path / "labels.slp"))
+    (ignored,) = dataset.ignored
+    assert (len(dataset.people), ignored.crowd, ignored.image) == (1, True, dataset.people[0].image)
+    assert 50 < ignored.box[0] < 55

@@ -248,3 +248,10 @@ def test_a_missing_photo(tmp_path):
 def test_real_exports(data, name):
     (person,) = load(data / "exports" / name).people
     np.testing.assert_allclose(person.joints, [[1.5, 2], [4.5, 4], [7.5, 6]])
+
+
+@pytest.mark.parametrize("points", ["", " 0" * 9])
+def test_a_class_without_keypoints_is_not_the_subject(tmp_path, points):
+    rows = f"{ROW}\n1 0.8 0.5 0.1 0.1{points}"
+    dataset = load(yolo(tmp_path, rows, "kpt_shape: [3, 3]\nnames: [mouse, feeder]"))
+    assert (len(dataset.people), dataset.ignored, dataset.categories) == (1, [], ("mouse",))

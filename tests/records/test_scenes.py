@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from dscnn_tf import geometry
 from dscnn_tf.labels.dataset import Dataset, Person, nobody
+from dscnn_tf.labels.options import LabelOptions
+from dscnn_tf.labels.splits import assign_splits
 from dscnn_tf.records import planning, shards
 from dscnn_tf.records.manifest import Subject, open_records
 from dscnn_tf.records.mosaics import IGNORED, SUBJECT, MosaicDrawer
@@ -19,6 +21,7 @@ from tests.synthetic import dscnn, write_labels
 
 SKELETON = Skeleton(("snout", "left_ear", "right_ear", "tail"), (), ((1, 2),))
 FROM_ABOVE = np.array([[100.0, 50], [90, 40], [90, 60], [20, 50]])
+FROM_THE_SIDE = np.array([[100.0, 50], [90, 36], [91, 40], [20, 50]])
 
 
 def subject(photo, joints=FROM_ABOVE, **fields):
@@ -31,7 +34,7 @@ def test_records_keep_every_box_and_hold_out_some_photos_of_nobody(herd_records)
         list(read_scenes(herd_records, manifest, split)) for split in ("train", "validation")
     )
     assert {scene.name: len(scene.boxes) for scene in train + validation} == {
-        f"{n}.png": n % 4 for n in range(80)
+        f"{n}.png" if n % 4 else f"empty{n}.png": n % 4 for n in range(80)
     }
     assert sum(not len(scene.boxes) for scene in validation) == 4
     assert manifest.subject.accompanied > 0.5
@@ -42,7 +45,7 @@ def test_records_keep_every_box_and_hold_out_some_photos_of_nobody(herd_records)
 
 
 def test_a_listed_photo_of_nobody_need_not_be_there(tmp_path):
-    (write_labels(tmp_path / "in", 8, herds=True) / "4.png").unlink()
+    (write_labels(tmp_path / "in", 8, herds=True) / "empty4.png").unlink()
     dscnn("preprocess", f"--data={tmp_path / 'in'}", f"--output={tmp_path / 'out'}", "--validation=0")
     assert json.loads((tmp_path / "out/manifest.json").read_text())["scenes"][0]["photos"] == 7
 
@@ -86,7 +89,7 @@ def test_a_mosaics_boxes_frame_their_subjects(step, framing, crowd):
     ("poses", "upright"),
     [
         ([FROM_ABOVE] * 4, False),  # It kept still, but may turn.
-        ([FROM_ABOVE, FROM_ABOVE * (-1, 1)] * 2, True),  # From the side, walking either way.
+        ([FROM_THE_SIDE, FROM_THE_SIDE[[0, 2, 1, 3]] * (-1, 1)] * 2, True),  # Walking either way.
         ([FROM_ABOVE[:, ::-1]] * 4, True),  # From the front, standing.
     ],
 )
@@ -94,10 +97,44 @@ def test_a_subject_seen_from_above_is_not_taken_for_upright(poses, upright):
     assert planning._upright(np.array(poses), SKELETON) == upright
 
 
-def test_frames_in_which_nothing_moves_count_once():
-    def count(name, shifts):
+def test_frames_in_which_nothing_changes_count_once():
+    def count(name, shifts, looks=(0,) * 7):
         people = (subject(name.format(n), FROM_ABOVE + shift) for n, shift in enumerate(shifts))
-        return planning.count_distinct([shards.Entry(person, 0, 1, 0) for person in people])
+        entries = [shards.Entry(person, 0, 1, n) for n, person in enumerate(people)]
+        return planning.count_distinct(entries, dict(enumerate(np.array(looks))))
 
     assert count("frame{}.png", [0, 1, 2, 1, 50, 51, 0]) == 2
     assert count("im{:05}.jpg", [0, 1, 2]) == 3
+    assert count("face{}.png", [0, 0, 0], [0, 60, 120]) == 3
+
+
+def video(posed, blank=(), boxed=(), form="coco"):
+    ignored = [nobody(Path(f"f{n:03}.png"), 4, "train") for n in blank]
+    ignored += [subject(f"f{n:03}.png", FROM_ABOVE * np.nan, box=np.array([0.0, 0, 9, 9])) for n in boxed]
+    return Dataset(Path(), form, SKELETON, "frame", [subject(f"f{n:03}.png") for n in posed], ignored=ignored)
+
+
+@pytest.mark.parametrize(("form", "count"), [("coco", 10), ("yolo", 10), ("sleap", 100)])
+def test_a_frame_that_may_be_waiting_for_its_labels_is_not_background(form, count):
+    assert (
+        len(labelled_photos(video(range(0, 100, 10), [n for n in range(100) if n % 10], form=form), 0))
+        == count
+    )
+
+
+@pytest.mark.parametrize("holdout", ["last:5", "f03*"])
+def test_frames_without_joints_go_with_their_neighbours(holdout):
+    dataset = video(range(0, 40, 2), blank=range(1, 40, 4), boxed=range(3, 40, 4))
+    (dataset,) = assign_splits([dataset], LabelOptions(holdout=holdout, validation=0.3))
+    splits = [one.split for one in sorted(dataset.people + dataset.ignored, key=lambda one: one.image)]
+    assert splits[30:] == ["test"] * 10
+    assert set(splits[:30]) == {"train", "validation"}
+    assert splits[1::2] == splits[::2]
+
+
+def test_a_subject_with_few_joints_is_neither_a_box_nor_background():
+    few = np.where(np.arange(4)[:, None] == 0, FROM_ABOVE, np.nan)
+    people = [subject("a"), subject("b"), subject("c", few)]
+    *_, photo = labelled_photos(Dataset(Path(), "coco", SKELETON, "frame", people), 0)
+    assert photo.crowd.tolist() == [True]
+    assert geometry.inside(geometry.to_patch_frame(FROM_ABOVE, photo.boxes[0])).all()

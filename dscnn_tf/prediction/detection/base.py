@@ -1,5 +1,7 @@
 """What a detector is."""
 
+from pathlib import Path
+
 from dscnn_tf.geometry import Array, Image
 
 
@@ -9,6 +11,7 @@ class Detector:
     min_score = 0.0  # The confidence at which a detection counts, unless the user sets another.
     least_score = 0.0  # It reports nobody below this confidence, which is enough to keep a track.
     min_pose_score = 0.0  # A box whose pose scores less was a false one.
+    folder: Path | None = None  # That of an exported one.
     interval = 0.1  # The seconds of video between its runs that its cost allows.
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:

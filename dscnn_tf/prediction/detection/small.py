@@ -24,7 +24,9 @@ class SmallDetector(Detector):
     @classmethod
     def load(cls, folder: Path) -> "SmallDetector":
         spec = DetectorSpec.read(folder)
-        return cls(spec, load_detector_runtime(folder, spec))
+        detector = cls(spec, load_detector_runtime(folder, spec))
+        detector.folder = folder
+        return detector
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
         scaled = scaled_for(self.spec, image)

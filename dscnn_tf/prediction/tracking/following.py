@@ -7,7 +7,7 @@ import numpy as np
 
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.prediction.candidates import Candidate, in_detections, pose_nms
-from dscnn_tf.prediction.detection.detector import Detector
+from dscnn_tf.prediction.detection.base import Detector
 from dscnn_tf.prediction.tracking.matching import NEAR, match, mismatches, overlap, pose_box, strays
 from dscnn_tf.prediction.tracking.roster import Roster
 from dscnn_tf.prediction.tracking.schedule import Schedule
@@ -24,9 +24,7 @@ class Following:
 
     def __init__(self, predictor: "Predictor", interval: float | None, quick: bool) -> None:
         self._predictor, self._quick = predictor, quick
-        self._schedule = Schedule(
-            getattr(predictor.detector, "interval", 0.6) if interval is None else interval
-        )
+        self._schedule = Schedule((predictor.detector or Detector).interval if interval is None else interval)
         self._begun = False
 
     def __call__(self, roster: Roster, detector: Detector, image: Image, time: float) -> None:
@@ -82,7 +80,7 @@ class Following:
         found = self._fresh(image, boxes, confidences, wanted, [track.pose for track in agreed.values()])
         astray = strays({owners[n]: found[n] for n in found if n in owners}, roster.tracks, image, time)
         for n, pose in found.items():
-            good = sure[n] and pose.score >= getattr(detector, "min_pose_score", 0)
+            good = sure[n] and pose.score >= detector.min_pose_score
             if n not in owners:
                 roster.tracks += [Track(image, pose, time)] if good else []
             elif owners[n] not in astray and (good or not owners[n].faded(pose)):
