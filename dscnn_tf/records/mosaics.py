@@ -10,7 +10,7 @@ import numpy as np
 from dscnn_tf import geometry
 from dscnn_tf.cells import STRIDES
 from dscnn_tf.geometry import Array, Image, Size
-from dscnn_tf.records.appearance import recoloured
+from dscnn_tf.records.appearance import hazy, recoloured
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.scenes import Scene
 from dscnn_tf.records.settings import AugmentationSettings
@@ -26,6 +26,7 @@ _EMPTY_CHANCE = 0.3  # A scene of nobody is chosen so much less often than one w
 _FOCUSED = 0.7  # The share of tiles that are placed to show one chosen subject.
 _CLOSE_UPS, _CLOSE_UP_SIZES = 0.2, (0.7, 2.2)  # Their share of whole mosaics, and sizes over the short side.
 _MOST_ENLARGED = 4.0
+_HAZY = 0.3  # The share of tiles, for each unit of --colour.
 _SLIVER, _LEAST_SIDE = 0.2, 3  # So small a share of a box, or so few pixels, is neither a subject nor none.
 
 
@@ -63,6 +64,7 @@ class MosaicDrawer:
             for x0, y0, x1, y1 in tiles:
                 chosen = rng.choice(len(scenes), p=chances / chances.sum())
                 pixels, boxes = self._tile(scenes[chosen], image(chosen), (x1 - x0, y1 - y0), len(tiles), rng)
+                pixels = hazy(pixels, rng) if rng.random() < _HAZY * self.settings.colour else pixels
                 canvas[y0:y1, x0:x1] = recoloured(pixels, self.settings.colour, rng)
                 rows.append(boxes + np.array([x0, y0, x0, y0, 0]))
             boxes = np.concatenate(rows)
