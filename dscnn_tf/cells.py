@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from dscnn_tf.geometry import pairwise_iou
+
 Tensor = Any
 STRIDES = (8, 16, 32)
 SAME_SUBJECT = 0.55  # The IoU above which two cells' boxes are of one subject.
@@ -45,3 +47,9 @@ def cell_boxes(outputs: Tensor, table: Tensor, xp: ModuleType = np) -> Tensor:
     """The boxes (..., A, 4) of the network's outputs (..., A, 5): a logit, then four log distances."""
     distances = xp.exp(xp.minimum(outputs[..., 1:], _FARTHEST)) * table[:, 2:]
     return xp.concatenate([table[:, :2] - distances[..., :2], table[:, :2] + distances[..., 2:]], axis=-1)
+
+
+def voted(kept: Tensor, boxes: Tensor, confidences: Tensor, xp: ModuleType = np) -> Tensor:
+    """Box voting: each box that NMS kept becomes a weighted mean of those that nearly coincide with it."""
+    weights = confidences * xp.maximum(pairwise_iou(kept, boxes, xp) - SAME_SUBJECT, 0)
+    return xp.matmul(weights, boxes) / xp.maximum(xp.sum(weights, axis=-1, keepdims=True), 1e-12)

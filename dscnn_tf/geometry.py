@@ -6,6 +6,7 @@ first pixel covers [0, 1) x [0, 1). NaN marks a joint without a label.
 Shapes everywhere: N people, B people in a batch, L joints, K windows or patches, H x W a crop.
 """
 
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -106,12 +107,14 @@ def nearest_joint(offsets: Array) -> Array:
     return np.where(within.any(axis=-1), distances.argmin(axis=-1) + 1, 0)
 
 
-def pairwise_iou(first: Array, second: Array) -> Array:
+def pairwise_iou(first: Array, second: Array, xp: ModuleType = np) -> Array:
     """Intersection over union of each box of `first` (A, 4) with each of `second` (B, 4), as (A, B)."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    shared = np.clip(high - low, 0, None).prod(axis=-1)
-    return shared / np.maximum(sizes(first).prod(-1)[:, None] + sizes(second).prod(-1) - shared, 1e-9)
+    across, down = (
+        xp.minimum(first[:, None, n + 2], second[:, n + 2]) - xp.maximum(first[:, None, n], second[:, n])
+        for n in (0, 1)
+    )
+    shared, areas = xp.maximum(across, 0) * xp.maximum(down, 0), xp.prod(sizes(second), axis=-1)
+    return shared / xp.maximum(xp.prod(sizes(first), axis=-1)[:, None] + areas - shared, 1e-9)
 
 
 def nms(similarity: Array, scores: Array, threshold: float) -> list[int]:

@@ -82,7 +82,7 @@ class DetectorSpec:
     format: str
     side: int  # The long side to which an image is scaled.
     min_score: float = 0.5  # See `prediction.detection.base.Detector`.
-    least_score: float = 0.02
+    least_score: float = 0.002
     min_pose_score: float = 0.3
 
     def write(self, folder: Path, origin: dict[str, Any]) -> None:

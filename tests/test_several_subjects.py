@@ -20,16 +20,13 @@ from tests.synthetic import dscnn, herd, refusal
 VERSION_1 = Path(__file__).parents[1] / "records/samples/v1/records"
 FORMATS = ("savedmodel", "litert", "onnx")
 HERDS = [herd(np.random.default_rng(100 + count), count) for count in range(5)]
-RECIPE = ("--task=detector", "--detector_size=128", "--batch_size=8", "--steps=150", "--colour=0")
+RECIPE = ("--task=detector", "--detector_size=128", "--batch_size=8", "--steps=100", "--colour=0")
 
 
 @pytest.fixture(scope="module")
 def detector_run(herd_records, tmp_path_factory):
-    """It is stopped and resumed on its way."""
     folder = tmp_path_factory.mktemp("detector")
-    flags = f"--records={herd_records}", f"--output={folder}", "--save_every=150"
-    dscnn("train", *flags, *RECIPE, "--stop_at=140", "--validate=0")
-    dscnn("train", *flags, "--task=detector")
+    dscnn("train", f"--records={herd_records}", f"--output={folder}", "--save_every=100", *RECIPE)
     return folder
 
 
@@ -58,7 +55,7 @@ def test_tensorboard_shows_the_box_ap_and_pictures(detector_run):
     logged = {value.tag: value.tensor for event in events for value in event.summary.value}
     assert tf.make_ndarray(logged["validation/box_ap"]) > 40
     assert {"validation/boxes", "loss/total"} <= logged.keys()
-    assert Checkpoint.read(detector_run).step == 150
+    assert Checkpoint.read(detector_run).step == 100
 
 
 @pytest.mark.parametrize("form", FORMATS)

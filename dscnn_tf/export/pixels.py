@@ -9,7 +9,7 @@ _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 
 
 def whole_image(image: tf.Tensor) -> tf.Tensor:
-    return tf.pad(tf.cast(tf.shape(image)[1::-1], tf.float32), [[2, 0]])
+    return tf.pad(tf.cast(tf.gather(tf.shape(image), [1, 0]), tf.float32), [[2, 0]])
 
 
 def fitted(boxes: tf.Tensor, aspect: float, scale: float = 1) -> tf.Tensor:

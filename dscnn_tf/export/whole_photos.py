@@ -29,7 +29,10 @@ def detecting(spec: DetectorSpec, network: Callable[[tf.Tensor], Tensors]) -> De
         kept = tf.image.non_max_suppression(
             boxes, confidences, cells.MOST_CANDIDATES, cells.SAME_SUBJECT, spec.min_score
         )
-        return tf.gather(boxes, kept) * tf.tile(whole[2:], [2]), tf.gather(confidences, kept)
+        voters = tf.where(confidences >= spec.least_score, confidences, 0.0)
+        return cells.voted(tf.gather(boxes, kept), boxes, voters, ops) * tf.tile(whole[2:], [2]), tf.gather(
+            confidences, kept
+        )
 
     return detect
 

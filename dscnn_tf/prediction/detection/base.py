@@ -9,7 +9,7 @@ class Detector:
     """Finds the subjects in an image. Each kind has its own thresholds, as each has its own scale."""
 
     min_score = 0.0  # The confidence at which a detection counts, unless the user sets another.
-    least_score = 0.0  # It reports nobody below this confidence, which is enough to keep a track.
+    least_score = 0.0  # It reports nobody below this confidence.
     min_pose_score = 0.0  # A box whose pose scores less was a false one.
     folder: Path | None = None  # That of an exported one.
     interval = 0.1  # The seconds of video between its runs that its cost allows.

@@ -12,6 +12,8 @@ from dscnn_tf.prediction.detection.base import Detector
 from dscnn_tf.runtimes import load_detector_runtime
 from dscnn_tf.spec import DetectorSpec
 
+_WEAK, _FEWEST_CANDIDATES = 0.05, 200  # NMS takes weaker cells only up to that many in all, for speed.
+
 
 class SmallDetector(Detector):
     """`network` takes images (1, H, W, 3) to their cells (1, A, 5)."""
@@ -34,11 +36,14 @@ class SmallDetector(Detector):
         (outputs,) = self._network(scaled[None])
         confidences = cells.confidences(outputs)
         likely = np.flatnonzero(confidences >= self.least_score)
-        likely = likely[np.argsort(-confidences[likely], kind="stable")[: cells.MOST_CANDIDATES]]
+        count = np.clip((confidences >= _WEAK).sum(), _FEWEST_CANDIDATES, cells.MOST_CANDIDATES)
+        likely = likely[np.argsort(-confidences[likely], kind="stable")[:count]]
         boxes = cells.cell_boxes(outputs[likely], cells.cell_table(width, height)[likely])
         boxes = np.clip(boxes / (width, height, width, height), 0, 1) * np.tile(whole_image(image)[2:], 2)
         kept = distinct(boxes, confidences[likely], cells.SAME_SUBJECT)
-        return boxes[kept].astype(np.float32), confidences[likely][kept]
+        return cells.voted(boxes[kept], boxes, confidences[likely]).astype(np.float32), confidences[likely][
+            kept
+        ]
 
 
 def scaled_for(spec: DetectorSpec, image: Image) -> Image:

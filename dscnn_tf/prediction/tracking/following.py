@@ -16,6 +16,7 @@ from dscnn_tf.prediction.tracking.track import Track
 if TYPE_CHECKING:
     from dscnn_tf.prediction.predictor import Predictor
 
+_KEEPING = 0.2  # The share of the least confidence that starts a track, which is enough to keep one.
 _LEEWAY = 0.15  # How far beyond their expected box, in body lengths, a subject is sought in the next frame.
 
 
@@ -56,8 +57,10 @@ class Following:
                 track.follow(image, pose, time)
 
     def _detect(self, roster: Roster, detector: Detector, image: Image, time: float) -> None:
-        """Any detection can keep a track, but only a confident one corrects its box or starts a new one."""
+        """A weak detection can keep a track, but only a confident one corrects its box or starts a new one."""
         boxes, confidences = detector(image, self._quick)
+        likely = confidences >= _KEEPING * self._predictor.min_score
+        boxes, confidences = boxes[likely], confidences[likely]
         sure = confidences >= self._predictor.min_score
         agreed = overlap(roster.in_sight, boxes, sure)
         for n, track in agreed.items():
