@@ -57,7 +57,7 @@ class Following:
                 track.follow(image, pose, time)
 
     def _detect(self, roster: Roster, detector: Detector, image: Image, time: float) -> None:
-        """A weak detection can keep a track, but only a confident one corrects its box or starts a new one."""
+        """A weak detection can keep a track. Only a confident one corrects its box or starts a new one."""
         boxes, confidences = detector(image, self._quick)
         likely = confidences >= _KEEPING * self._predictor.min_score
         boxes, confidences = boxes[likely], confidences[likely]
