@@ -25,6 +25,8 @@ from dscnn_tf.windows import Grid
 
 RUN = Format("a training run", "run.json", 2, "dscnn train")
 CHECKPOINT = "checkpoint.safetensors"
+# People are harder to detect than one kind of animal, so the pose model gets more boxes and more of the say.
+_FOR_PEOPLE = {"min_score": 0.2, "min_pose_score": 0.4}
 _AVERAGE = "average:"  # Before the name of an averaged weight.
 
 
@@ -93,7 +95,8 @@ class DetectorRun(_Run):
         return build_detector(**options)
 
     def spec(self, form: str) -> DetectorSpec:
-        return DetectorSpec(form, self.recipe.network.detector_size)
+        thresholds = _FOR_PEOPLE if self.subject.framing == "person" else {}
+        return DetectorSpec(form, self.recipe.network.detector_size, **thresholds)
 
 
 def parse_run(content: dict[str, Any]) -> Run | DetectorRun:
