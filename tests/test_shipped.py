@@ -89,6 +89,31 @@ def test_the_command_finds_the_person_in_a_heic_photo_and_in_each_frame_of_a_vid
     assert sorted(file.name for file in (tmp_path / "out").glob("[!.]*")) == ["clip.mp4", "photo.jpg"]
 
 
+def test_default_settings_find_each_person_or_nobody():
+    predictor = Predictor.load()
+    for photo in (ASTRONAUT, CAMERAMAN):
+        pose, *_ = predictor(photo.path)
+        assert photo.errors(predictor.skeleton.joints, pose.joints)["neck"] < NEAR
+    assert len(predictor(np.hstack([ASTRONAUT.image, ASTRONAUT.image[:, ::-1]]))) == 2
+    assert not predictor(np.full((200, 120, 3), 200, np.uint8))
+
+
+def test_the_savedmodel_is_written_to_a_folder_and_finds_people_in_files(tmp_path):
+    import tensorflow as tf
+
+    assert run(["export", "--run=shipped", f"--output={tmp_path}"]) == 0
+    model, photo = tf.saved_model.load(str(tmp_path)), CAMERAMAN.path.read_bytes()
+    found, poses = model.signatures["people"](images=tf.constant([photo])), Predictor.load(tmp_path)(photo)
+    assert found["count"].numpy().tolist() == [len(poses)]
+    assert np.median(np.linalg.norm(found["joints"][0, 0] - poses[0].joints, axis=-1)) < 1
+
+
+def test_the_detector_finds_people_in_everyday_photos(data, tmp_path):
+    figures = evaluate(tmp_path, f"--data={data / 'coco_val'}", "--patches=detector", "--limit=60")
+    assert figures["detector"]["boxes"]["ap"] >= 20
+    assert figures["oks_ap"] >= 20
+
+
 def test_a_blank_photo_gives_finite_joints_that_are_not_drawn(predictor):
     (pose,) = predictor(np.full((200, 120, 3), 200, np.uint8))
     assert np.isfinite(pose.joints).all()

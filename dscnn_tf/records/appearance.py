@@ -63,5 +63,5 @@ def hazy(pixels: Image, rng: np.random.Generator) -> Image:
     """Under an uneven veil of grey, as in glare, fog or shade, which leaves little contrast."""
     size = pixels.shape[1::-1]
     share = cv2.resize(rng.uniform(0.3, 0.85, (3, 3)).astype(np.float32), size)
-    veil = cv2.resize(np.uint8(rng.uniform(40, 200) + rng.uniform(-25, 25, (2, 2, 3))), size)
+    veil = cv2.resize((rng.uniform(40, 200) + rng.uniform(-25, 25, (2, 2, 3))).astype(np.uint8), size)
     return np.asarray(cv2.blendLinear(veil, pixels, share, 1 - share), np.uint8)
