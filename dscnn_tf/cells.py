@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from dscnn_tf.geometry import pairwise_iou
+from dscnn_tf.geometry import pairwise_iou, sizes
 
 Tensor = Any
 STRIDES = (8, 16, 32)
 SAME_SUBJECT = 0.55  # The IoU above which two cells' boxes are of one subject.
 MOST_CANDIDATES = 1000  # The cells that NMS considers.
 _EVEN_ODDS, _STRETCH = -0.6, 2.5  # Of a cell's logit.
+_CLOSE_UP = 0.3  # The least share of an image that the subject of one covers.
 _FARTHEST = 6.0  # The logarithm of the greatest distance, in strides.
 
 
@@ -47,6 +48,13 @@ def cell_boxes(outputs: Tensor, table: Tensor, xp: ModuleType = np) -> Tensor:
     """The boxes (..., A, 4) of the network's outputs (..., A, 5): a logit, then four log distances."""
     distances = xp.exp(xp.minimum(outputs[..., 1:], _FARTHEST)) * table[:, 2:]
     return xp.concatenate([table[:, :2] - distances[..., :2], table[:, :2] + distances[..., 2:]], axis=-1)
+
+
+def decoded(outputs: Tensor, size: Tensor, coarse: bool, xp: ModuleType = np) -> tuple[Tensor, Tensor]:
+    """One image's boxes (A, 4), in shares of its `size`, and confidences. A `coarse` look is for close-ups."""
+    boxes = xp.clip(cell_boxes(outputs, cell_table(size[0], size[1], xp), xp) / xp.tile(size, [2]), 0, 1)
+    counted = xp.prod(sizes(boxes), axis=-1) >= (_CLOSE_UP if coarse else 0)
+    return boxes, xp.where(counted, confidences(outputs, xp), 0)
 
 
 def voted(kept: Tensor, boxes: Tensor, confidences: Tensor, xp: ModuleType = np) -> Tensor:

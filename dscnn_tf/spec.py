@@ -11,6 +11,7 @@ import numpy as np
 
 from dscnn_tf import provenance
 from dscnn_tf.artifacts import Format
+from dscnn_tf.errors import require
 from dscnn_tf.geometry import Size
 from dscnn_tf.skeleton import Framing, Skeleton
 from dscnn_tf.voting import Voting
@@ -84,6 +85,11 @@ class DetectorSpec:
     min_score: float = 0.5  # See `prediction.detection.base.Detector`.
     least_score: float = 0.002
     min_pose_score: float = 0.3
+    coarse_side: int = 0  # That of a second look, which finds subjects who fill the image; 0 for none.
+
+    @property
+    def sides(self) -> list[int]:
+        return [self.side, self.coarse_side] if 0 < self.coarse_side < self.side else [self.side]
 
     def write(self, folder: Path, origin: dict[str, Any]) -> None:
         DETECTOR.write(folder, {"spec": dataclasses.asdict(self), **origin})
@@ -106,6 +112,10 @@ def find_model(name: str | os.PathLike[str] | None) -> Path:
     if name in (None, "int8") or (name == "savedmodel" and not Path(name).is_dir()):
         return SHIPPED / (name or "int8")
     folder = Path(name or "").expanduser()
+    require(
+        not (folder / "run.json").is_file(),
+        f"{folder}: is a training run. `dscnn export` makes a model of it.",
+    )
     versions = [
         path
         for path in folder.glob("[0-9]*")

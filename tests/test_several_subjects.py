@@ -173,10 +173,11 @@ def test_the_two_kinds_of_run_are_not_confused(trained, detector_run, herd_recor
         ("--crop_size", "train", records, new, "--task=detector", "--crop_size=64"),
         ("--detector_size", "train", records, new, "--detector_size=64"),
         ("multiple of 32", "train", records, new, "--task=detector", "--detector_size=100"),
-        ("a pose model, where", "train", records, new, "--task=detector", f"--start={trained}"),
-        ("a detector, where", "train", records, new, f"--start={detector_run}"),
-        ("a pose model, where", "export", f"--run={trained}", f"--detector_run={trained}", new),
+        ("not of a detector", "train", records, new, "--task=detector", f"--start={trained}"),
+        ("not of a pose model", "train", records, new, f"--start={detector_run}"),
+        ("not of a detector", "export", f"--run={trained}", f"--detector_run={trained}", new),
         ("a detector's run", "export", f"--run={detector_run}", f"--detector_run={trained}", new),
+        ("is a training run", "predict", ".", f"--detector={detector_run}"),
         ("no whole photos", "train", f"--records={VERSION_1}", new, "--task=detector"),
     ):
         assert cause in refusal(capsys, *command)

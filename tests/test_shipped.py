@@ -95,6 +95,7 @@ def test_default_settings_find_each_person_or_nobody():
         pose, *_ = predictor(photo.path)
         assert photo.errors(predictor.skeleton.joints, pose.joints)["neck"] < NEAR
     assert len(predictor(np.hstack([ASTRONAUT.image, ASTRONAUT.image[:, ::-1]]))) == 2
+    assert len(predictor(ASTRONAUT.image[30:260, 120:330])) == 1  # A close-up.
     assert not predictor(np.full((200, 120, 3), 200, np.uint8))
 
 

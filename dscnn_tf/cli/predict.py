@@ -154,7 +154,7 @@ def _writer(
 
         return FinalWriter(output, functools.partial(save_project, skeleton=skeleton))
     if values.deeplabcut:
-        return FinalWriter(output, functools.partial(save_table, joints=joints))
+        return FinalWriter(output, functools.partial(save_table, joints=joints, tracks=values.subjects))
     form = Csv(joints, angles) if suffix == ".csv" else JsonLines()
     if suffix == ".json":
         if not values["joints"].present and predictor.framing == "person" and is_human(joints):

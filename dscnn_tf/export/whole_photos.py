@@ -21,11 +21,12 @@ def detecting(spec: DetectorSpec, network: Callable[[tf.Tensor], Tensors]) -> De
     """`SmallDetector`, with only the boxes that count."""
 
     def detect(image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        whole = pixels.whole_image(image)
-        size = cells.input_size(whole[2:], spec.side, ops)
-        outputs = network(pixels.crop(image, whole, tf.cast(size, tf.int32))[None])["cells"][0]
-        boxes = cells.cell_boxes(outputs, cells.cell_table(size[0], size[1], ops), ops) / tf.tile(size, [2])
-        boxes, confidences = tf.clip_by_value(boxes, 0, 1), cells.confidences(outputs, ops)
+        whole, looks = pixels.whole_image(image), []
+        for side in spec.sides:
+            size = cells.input_size(whole[2:], side, ops)
+            image = pixels.crop(image, pixels.whole_image(image), tf.cast(size, tf.int32))
+            looks.append(cells.decoded(network(image[None])["cells"][0], size, side < spec.side, ops))
+        boxes, confidences = (tf.concat(each, 0) for each in zip(*looks, strict=True))
         kept = tf.image.non_max_suppression(
             boxes, confidences, cells.MOST_CANDIDATES, cells.SAME_SUBJECT, spec.min_score
         )

@@ -21,7 +21,10 @@ class Source(Generic[R]):
 
     @property
     def folder(self) -> Path:
-        return SHIPPED / "savedmodel" if self.name == "shipped" else find_model(self.name)
+        if self.name == "shipped":
+            return SHIPPED / "savedmodel"
+        folder = Path(self.name).expanduser()
+        return folder if (folder / RUN.file).is_file() else find_model(self.name)
 
     def run(self) -> R:
         """The run that the weights come from."""

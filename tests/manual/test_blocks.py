@@ -42,6 +42,7 @@ PYTHON_RUN_BY = {  # Pages whose every Python block another test runs, and check
     "docs/export.md": "tests/export/test_onnx.py",
 }
 ADDED_FLAGS = {
+    "--holdout=clip_001": "--holdout=clip_000003.jpg",
     "--holdout=last:300": "--holdout=last:2",
     r"^dscnn serve": "--port=0",
     r"benchmark_(video|first_pose).* -- ": "--detector=none",

@@ -2,6 +2,7 @@
 
 import contextlib
 from fractions import Fraction
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -65,6 +66,7 @@ class Model:
 
     def __init__(self, framing="person", refinements=0, skeleton=SKELETON, jitter=0.0):
         self.spec = SimpleNamespace(skeleton=skeleton, framing=framing, refinements=refinements, aspect=1.0)
+        self.spec.whole_frames, self.folder = True, Path("no-such-model")
         self.patches = []
         self._jitter, self._random = jitter, np.random.default_rng(0)
 

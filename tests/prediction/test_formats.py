@@ -107,6 +107,12 @@ def test_deeplabcuts_table(run, pair):
     np.testing.assert_array_equal(table.loc[range(6)].to_numpy().reshape(pair.shape), pair)
 
 
+def test_a_closed_arenas_table_has_every_subjects_columns(run, pair):
+    assert run("a.mp4", "--subjects=3", "--output=a.csv", "--deeplabcut")[0] == 0
+    individuals = Path("a.csv").read_text().splitlines()[1].split(",")
+    assert set(individuals) == {"individuals", "track_1", "track_2", "track_3"}
+
+
 def test_a_table_of_single_subjects_names_no_individuals(run):
     photos("a.png")
     photos("b.png", people={})

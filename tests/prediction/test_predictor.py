@@ -51,10 +51,9 @@ def test_without_a_detector_the_whole_image_is_one_person(tmp_path):
     assert pose.score == pytest.approx(0.05)
 
 
-def test_a_model_of_whole_frames_refines_its_patch_and_never_detects():
-    model, detector = Model("frame", refinements=1), Detector()
-    (pose,) = Predictor(model, detector)(scene({BLUE: PEOPLE[BLUE]}))
-    assert detector.calls == 0
+def test_a_model_of_whole_frames_refines_its_patch_and_gets_no_person_detector():
+    model = Model("frame", refinements=1)
+    (pose,) = Predictor(model, "auto")(scene({BLUE: PEOPLE[BLUE]}))
     assert np.concatenate(model.patches) == pytest.approx(np.array([[0, 0, 200, 120], [120, 35, 180, 95]]))
     assert pose.box.tolist() == [0, 0, 200, 120]
 

@@ -31,22 +31,20 @@ class SmallDetector(Detector):
         return detector
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
-        scaled = scaled_for(self.spec, image)
-        height, width = scaled.shape[:2]
-        (outputs,) = self._network(scaled[None])
-        confidences = cells.confidences(outputs)
+        looks: list[tuple[Image, Array, Array]] = []
+        for side in self.spec.sides:  # Each from the last, since the image itself may be large.
+            size = cells.input_size(whole_image(image)[2:], side)
+            source = looks[-1][0] if looks else image
+            scaled = crop(source, whole_image(source), (int(size[0]), int(size[1])))
+            looks.append(
+                (scaled, *cells.decoded(self._network(scaled[None])[0], size, side < self.spec.side))
+            )
+        boxes, confidences = (np.concatenate([look[n] for look in looks]) for n in (1, 2))
         likely = np.flatnonzero(confidences >= self.least_score)
         count = np.clip((confidences >= _WEAK).sum(), _FEWEST_CANDIDATES, cells.MOST_CANDIDATES)
         likely = likely[np.argsort(-confidences[likely], kind="stable")[:count]]
-        boxes = cells.cell_boxes(outputs[likely], cells.cell_table(width, height)[likely])
-        boxes = np.clip(boxes / (width, height, width, height), 0, 1) * np.tile(whole_image(image)[2:], 2)
+        boxes = boxes[likely] * np.tile(whole_image(image)[2:], 2)
         kept = distinct(boxes, confidences[likely], cells.SAME_SUBJECT)
         return cells.voted(boxes[kept], boxes, confidences[likely]).astype(np.float32), confidences[likely][
             kept
         ]
-
-
-def scaled_for(spec: DetectorSpec, image: Image) -> Image:
-    """The image as the network takes it."""
-    width, height = cells.input_size(whole_image(image)[2:], spec.side).astype(int).tolist()
-    return crop(image, whole_image(image), (width, height))

@@ -8,12 +8,16 @@ from dscnn_tf.prediction.files.journal import Record
 from dscnn_tf.prediction.files.writers import Records
 
 
-def save_table(path: Path, records: Records, joints: Sequence[str]) -> None:
+def save_table(path: Path, records: Records, joints: Sequence[str], tracks: int = 0) -> None:
     """A row for each frame or photo, with x, y and likelihood of each joint of each subject.
 
-    With more than one subject, a header row names them, as in a multi-animal project.
+    With more than one subject, a header row names them, as in a multi-animal project. A video has columns
+    for at least so many `tracks`, found or not, so that every table of one arena has one layout.
     """
-    subjects = sorted({name for record in records() for name in _subjects(record)}) or [("subject", 1)]
+    names = {name for record in records() for name in _subjects(record)}
+    if any("frame" in record for record in records()):
+        names |= {("track", number + 1) for number in range(tracks)}
+    subjects = sorted(names) or [("subject", 1)]
     parts = ("x", "y", "likelihood")
     columns = [
         ("dscnn", f"{kind}_{number}", as_text(joint), part)
