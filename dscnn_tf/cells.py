@@ -51,7 +51,7 @@ def cell_boxes(outputs: Tensor, table: Tensor, xp: ModuleType = np) -> Tensor:
 
 
 def decoded(outputs: Tensor, size: Tensor, coarse: bool, xp: ModuleType = np) -> tuple[Tensor, Tensor]:
-    """One image's boxes (A, 4), in shares of its `size`, and confidences. A `coarse` look is for close-ups."""
+    """One image's boxes (A, 4), in shares of its `size`, and confidences. `coarse` keeps only close-ups."""
     boxes = xp.clip(cell_boxes(outputs, cell_table(size[0], size[1], xp), xp) / xp.tile(size, [2]), 0, 1)
     counted = xp.prod(sizes(boxes), axis=-1) >= (_CLOSE_UP if coarse else 0)
     return boxes, xp.where(counted, confidences(outputs, xp), 0)
