@@ -72,8 +72,9 @@ def refusal(capsys, *arguments):
     """The one line with which a command refuses."""
     capsys.readouterr()
     assert run([str(argument) for argument in arguments]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    return line
+    lines = capsys.readouterr().err.splitlines()
+    assert len(lines) == 1, lines
+    return lines[0]
 
 
 def start(*arguments, **environment):

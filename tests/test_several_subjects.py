@@ -18,15 +18,16 @@ from dscnn_tf.training.runs import Checkpoint, DetectorRun, Run
 from tests.synthetic import dscnn, herd, refusal
 
 VERSION_1 = Path(__file__).parents[1] / "records/samples/v1/records"
+PHOTO = Path(__file__).parent / "photos/astronaut.jpg"
 FORMATS = ("savedmodel", "litert", "onnx")
 HERDS = [herd(np.random.default_rng(100 + count), count) for count in range(5)]
-RECIPE = ("--task=detector", "--detector_size=128", "--batch_size=8", "--steps=100", "--colour=0")
+RECIPE = ("--task=detector", "--detector_size=128", "--batch_size=8", "--steps=250", "--colour=0")
 
 
 @pytest.fixture(scope="module")
 def detector_run(herd_records, tmp_path_factory):
     folder = tmp_path_factory.mktemp("detector")
-    dscnn("train", f"--records={herd_records}", f"--output={folder}", "--save_every=100", *RECIPE)
+    dscnn("train", f"--records={herd_records}", f"--output={folder}", "--save_every=250", *RECIPE)
     return folder
 
 
@@ -55,7 +56,7 @@ def test_tensorboard_shows_the_box_ap_and_pictures(detector_run):
     logged = {value.tag: value.tensor for event in events for value in event.summary.value}
     assert tf.make_ndarray(logged["validation/box_ap"]) > 40
     assert {"validation/boxes", "loss/total"} <= logged.keys()
-    assert Checkpoint.read(detector_run).step == 100
+    assert Checkpoint.read(detector_run).step == 250
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -177,7 +178,7 @@ def test_the_two_kinds_of_run_are_not_confused(trained, detector_run, herd_recor
         ("not of a pose model", "train", records, new, f"--start={detector_run}"),
         ("not of a detector", "export", f"--run={trained}", f"--detector_run={trained}", new),
         ("a detector's run", "export", f"--run={detector_run}", f"--detector_run={trained}", new),
-        ("is a training run", "predict", ".", f"--detector={detector_run}"),
+        ("is a training run", "predict", PHOTO, f"--detector={detector_run}"),
         ("no whole photos", "train", f"--records={VERSION_1}", new, "--task=detector"),
     ):
         assert cause in refusal(capsys, *command)

@@ -54,7 +54,9 @@ def run(tmp_path, tmp_path_factory, monkeypatch, capsys):
 
     def command(data, *flags, model=None, detector=None, trained=(), output=tmp_path / "out", failure=2):
         """`trained` are the model's training photos, or None for a model of format version 1."""
-        predictor = Predictor(model or Model(), detector or Detector(), min_score=0.9)
+        model = model or Model()
+        detector = detector or (Detector() if model.spec.framing == "person" else None)
+        predictor = Predictor(model, detector, min_score=0.9)
         monkeypatch.setattr(evaluate, "load_predictor", lambda _: predictor)
         if not any(flag.startswith(("--predictions", "--model")) for flag in flags):
             folder = tmp_path_factory.mktemp("model")

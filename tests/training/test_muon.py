@@ -20,7 +20,7 @@ def test_singular_values_come_near_one_and_singular_vectors_stay(seed, rows, col
 
 def step(optimizer, layer, gradient):
     """How far the first step moves a convolution's kernel."""
-    convolution = keras.layers.Conv2D(4, 3, kernel_initializer="zeros", name=layer)
+    convolution = keras.layers.Conv2D(8, 3, kernel_initializer="zeros", name=layer)
     convolution.build((1, 3, 3, 2))
     optimizer.apply([keras.ops.convert_to_tensor(gradient)], [convolution.kernel])
     return convolution.kernel.numpy()
@@ -29,17 +29,17 @@ def step(optimizer, layer, gradient):
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("scale", [1e-6, 1e3])
 def test_a_hidden_kernel_moves_downhill_by_a_fifth_of_the_rate(scale, dtype):
-    gradient = np.random.default_rng(0).normal(0, scale, (3, 3, 2, 4)).astype(np.float32)
+    gradient = np.random.default_rng(0).normal(0, scale, (3, 3, 2, 8)).astype(np.float32)
     moved = step(Muon(dtype, learning_rate=1.0), "hidden", gradient)
     assert np.sqrt(np.mean(moved**2)) == pytest.approx(0.2, rel=0.35)
     assert np.corrcoef(moved.ravel(), gradient.ravel())[0, 1] < -0.9
 
 
 def test_no_gradient_moves_nothing():
-    assert not step(Muon("bfloat16"), "hidden", np.zeros((3, 3, 2, 4), np.float32)).any()
+    assert not step(Muon("bfloat16"), "hidden", np.zeros((3, 3, 2, 8), np.float32)).any()
 
 
 def test_an_output_layer_is_left_to_adamw():
-    gradient = np.random.default_rng(0).normal(size=(3, 3, 2, 4)).astype(np.float32)
+    gradient = np.random.default_rng(0).normal(size=(3, 3, 2, 8)).astype(np.float32)
     found, expected = (step(each, "dense", gradient) for each in (Muon("float32"), keras.optimizers.AdamW()))
     np.testing.assert_array_equal(found, expected)
