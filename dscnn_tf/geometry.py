@@ -19,6 +19,8 @@ Size = tuple[int, int]  # Width and height, in pixels.
 PADDING = (124, 116, 104)  # What a crop shows beyond its image: ImageNet's mean colour.
 FILL = 0.75  # The share of a body patch's side that the joints usually span, as in an LSP photo.
 JOINT_SPAN = 0.9  # The share of a tight box that the joints span: feet and hands reach further.
+PATCH_SCALE = JOINT_SPAN / FILL  # From a tight box to its body patch.
+_SPANS = np.kron([[1, -1], [-1, 1]], np.eye(2)).astype(np.float32)  # From a box to (-w, -h, w, h).
 
 
 def whole_image(image: Image) -> Array:
@@ -46,6 +48,11 @@ def fitted(boxes: Array, aspect: float = 1.0, scale: float = 1.0) -> Array:
     shape = np.array([aspect, 1])
     half = (sizes(boxes) / shape).max(axis=-1, keepdims=True) * shape * scale / 2
     return np.concatenate([centres(boxes) - half, centres(boxes) + half], axis=-1).astype(np.float32)
+
+
+def scaled(boxes: Array, scale: float) -> Array:
+    """Boxes (..., 4), or tensors of them, scaled about their centres."""
+    return boxes + (boxes @ _SPANS) * ((scale - 1) / 2)
 
 
 def squared(boxes: Array, scale: float = 1.0) -> Array:
@@ -77,7 +84,7 @@ def tight_box(joints: Array) -> Array:
 
 def patch_around(boxes: Array, aspect: float = 1.0) -> Array:
     """The body patches that frame tight boxes (..., 4) as training usually does."""
-    return fitted(boxes, aspect, JOINT_SPAN / FILL)
+    return fitted(boxes, aspect, PATCH_SCALE)
 
 
 def body_patch(joints: Array, aspect: float = 1.0) -> Array:

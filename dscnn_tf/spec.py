@@ -44,6 +44,7 @@ class ModelSpec:
     masked: bool  # Whether the model expects padding in place of what lies outside a tight box.
     merges_poses: bool = False  # A version 1 SavedModel's flip test, which takes no vote.
     whole_frames: bool = True  # Whether it learnt to find its one subject in a whole frame.
+    stands_up: bool = False  # Whether a person who lies or hangs is read again, upright.
 
     @property
     def aspect(self) -> float:

@@ -1,11 +1,13 @@
 """The SavedModel's graph: from pixels and boxes to joints, and each stage on its own."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from dscnn_tf import upright
 from dscnn_tf.export import pixels, whole_photos
 from dscnn_tf.export.whole_photos import Poses, Tensors
 from dscnn_tf.fusion.fuse import as_pixels, heatmaps
@@ -47,17 +49,19 @@ def pose_functions(
     logits = tf.TensorSpec((None, len(windows), joints + 1), tf.float32, "logits")
     offsets = tf.TensorSpec((None, len(windows), joints, 2), tf.float32, "offsets")
 
-    def cropped(image: tf.Tensor, patches: tf.Tensor, shown: tf.Tensor) -> tf.Tensor:
-        def one(pair: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-            view, corner = pixels.cut_out(image, pair[1])
-            return pixels.crop(view, pair[0] - tf.tile(corner, [2]), spec.size)
+    def cropped(image: tf.Tensor, patches: tf.Tensor, shown: tf.Tensor, turns: tf.Tensor) -> tf.Tensor:
+        def one(look: tuple[tf.Tensor, ...]) -> tf.Tensor:
+            view, corner = pixels.cut_out(image, look[1])
+            size = tf.where(look[2] % 2 == 0, spec.size, spec.size[::-1])
+            return pixels.turned(pixels.crop(view, look[0] - tf.tile(corner, [2]), size), look[2])
 
-        return tf.map_fn(one, (patches, shown), fn_output_signature=tf.TensorSpec(crops.shape[1:], tf.uint8))
+        made = tf.map_fn(one, (patches, shown, turns), fn_output_signature=tf.uint8)
+        return tf.ensure_shape(made, crops.shape)
 
     @tf.function(input_signature=[image, boxes], autograph=False)
     def crop(image: tf.Tensor, boxes: tf.Tensor) -> Tensors:
-        whole = 0 * boxes + pixels.whole_image(image)
-        return {"crops": cropped(image, pixels.fitted(boxes, spec.aspect), whole)}
+        whole, unturned = 0 * boxes + pixels.whole_image(image), tf.zeros(tf.shape(boxes)[0], tf.int32)
+        return {"crops": cropped(image, pixels.fitted(boxes, spec.aspect), whole, unturned)}
 
     @tf.function(input_signature=[crops, tf.TensorSpec((), tf.int32, "chunk")], autograph=False)
     def score(crops: tf.Tensor, chunk: tf.Tensor) -> Tensors:
@@ -91,12 +95,9 @@ def pose_functions(
             parallel_iterations=1,
         )[1]
 
-    @tf.function(input_signature=[image, boxes, tf.TensorSpec(boxes.shape, name="shown")], autograph=False)
-    def poses(image: tf.Tensor, boxes: tf.Tensor, shown: tf.Tensor) -> Tensors:
-        count = tf.shape(boxes)[0]
-        # Not every op takes an empty batch.
-        some, shown = (tf.pad(each, [[0, tf.maximum(1 - count, 0)], [0, 0]]) for each in (boxes, shown))
-        people = cropped(image, pixels.fitted(some, spec.aspect), shown)
+    def read(image: tf.Tensor, boxes: tf.Tensor, shown: tf.Tensor, turns: tf.Tensor) -> Tensors:
+        patches = pixels.fitted(boxes, tf.where(turns[:, None] % 2 == 0, spec.aspect, 1 / spec.aspect))
+        people = cropped(image, patches, shown, turns)
         if spec.second_look:  # Everyone is read twice: a branch would hold the weights twice.
             people = tf.concat([people, tf.reverse(people, [2])], 0)
         each = {one.name: tf.TensorSpec([None, *one.shape[2:]]) for one in (logits, offsets)}
@@ -105,10 +106,15 @@ def pose_functions(
             if fast
             else tf.map_fn(in_chunks, people, fn_output_signature=each, parallel_iterations=1)
         )
-        pose = _flip_tested(run, spec, scored) if spec.second_look else run.fuse(**scored)
-        return {
-            name: value[:count] for name, value in _placed(*pose, pixels.fitted(some, spec.aspect)).items()
-        }
+        shares, scores = _flip_tested(run, spec, scored) if spec.second_look else run.fuse(**scored)
+        return _placed(upright.turned_back(shares, turns[:, None], keras.ops), scores, patches)
+
+    @tf.function(input_signature=[image, boxes, tf.TensorSpec(boxes.shape, name="shown")], autograph=False)
+    def poses(image: tf.Tensor, boxes: tf.Tensor, shown: tf.Tensor) -> Tensors:
+        def chosen(which: tf.Tensor, turns: tf.Tensor) -> Tensors:
+            return read(image, tf.gather(boxes, which), tf.gather(shown, which), turns)
+
+        return _stood_up(spec, tf.shape(boxes)[0], chosen)
 
     @tf.function(input_signature=[image, boxes], autograph=False)
     def in_patches(image: tf.Tensor, boxes: tf.Tensor) -> Tensors:
@@ -118,6 +124,30 @@ def pose_functions(
     if detector or (spec.framing == "frame" and spec.whole_frames):
         stages["people"] = _people(spec, poses, detector)
     return {"serving_default": in_patches, **stages}
+
+
+def _stood_up(spec: ModelSpec, count: tf.Tensor, read: Callable[[tf.Tensor, tf.Tensor], Tensors]) -> Tensors:
+    """The estimator's pass over everyone, then over those who are not upright. One loop holds one network."""
+
+    def one_pass(passes: tf.Tensor, which: tf.Tensor, turns: tf.Tensor, found: Tensors) -> tuple[Any, ...]:
+        new = read(which, turns)
+        better = upright.is_better(new["scores"], tf.gather(found["scores"], which), keras.ops)
+        found = {
+            name: tf.tensor_scatter_nd_update(value, which[better][:, None], new[name][better])
+            for name, value in found.items()
+        }
+        if spec.stands_up:
+            turns = tf.cast(upright.turns(new["joints"], new["scores"], spec.skeleton, keras.ops), tf.int32)
+        return passes + 1, which[turns > 0], turns[turns > 0], found
+
+    shapes = {"joints": (len(spec.skeleton), 2), "scores": (len(spec.skeleton),)}
+    blank, some = {name: tf.zeros([count, *shape]) for name, shape in shapes.items()}, tf.TensorShape([None])
+    return tf.while_loop(
+        lambda passes, which, *_: (passes < 2) & (tf.size(which) > 0),
+        one_pass,
+        (tf.constant(0), tf.range(count), tf.zeros(count, tf.int32), blank),
+        (tf.TensorShape([]), some, some, {name: some + shape for name, shape in shapes.items()}),
+    )[-1]
 
 
 def _people(spec: ModelSpec, poses: Poses, detector: tuple[DetectorSpec, Functions] | None) -> Any:

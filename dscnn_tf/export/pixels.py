@@ -12,15 +12,11 @@ def whole_image(image: tf.Tensor) -> tf.Tensor:
     return tf.pad(tf.cast(tf.gather(tf.shape(image), [1, 0]), tf.float32), [[2, 0]])
 
 
-def fitted(boxes: tf.Tensor, aspect: float, scale: float = 1) -> tf.Tensor:
-    """No patch is empty."""
-    shape = np.array([aspect, 1], np.float32)
-    half = tf.maximum(tf.reduce_max(sizes(boxes) / shape, axis=-1, keepdims=True), 1e-3) * shape * scale / 2
+def fitted(boxes: tf.Tensor, aspect: float | tf.Tensor) -> tf.Tensor:
+    """`aspect` may be one for each box, (..., 1). No patch is empty."""
+    shape = aspect * tf.constant([1.0, 0.0]) + tf.constant([0.0, 1.0])
+    half = tf.maximum(tf.reduce_max(sizes(boxes) / shape, axis=-1, keepdims=True), 1e-3) * shape / 2
     return tf.concat([centres(boxes) - half, centres(boxes) + half], axis=-1)
-
-
-def patch_around(boxes: tf.Tensor, aspect: float) -> tf.Tensor:
-    return fitted(boxes, aspect, JOINT_SPAN / FILL)
 
 
 def tight_box(joints: tf.Tensor) -> tf.Tensor:
@@ -60,3 +56,9 @@ def crop(image: tf.Tensor, patch: tf.Tensor, size: Size | tf.Tensor) -> tf.Tenso
     return tf.cast(
         tf.where((rows[:, None] & columns)[..., None], pixels + 0.5, np.array(PADDING, np.float32)), tf.uint8
     )
+
+
+def turned(image: tf.Tensor, turns: tf.Tensor) -> tf.Tensor:
+    """`numpy.rot90`, without the branches of TensorFlow's own, which are slow to load."""
+    flipped = tf.cast(tf.where([turns >= 2, (turns == 1) | (turns == 2)])[:, 0], tf.int32)
+    return tf.transpose(tf.reverse(image, flipped), tf.where(turns % 2 == 0, [0, 1, 2], [1, 0, 2]))

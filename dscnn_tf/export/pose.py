@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dscnn_tf import upright
 from dscnn_tf.errors import require
 from dscnn_tf.geometry import Array
 from dscnn_tf.networks.weights import Weights, set_weights
@@ -48,6 +49,7 @@ def spec_of(run: Run, form: str, second_look: float) -> ModelSpec:
         second_look=second_look,
         masked=subject.framing == "person" and run.recipe.pairs.boxed > 0,
         whole_frames=subject.framing == "person" or subject.whole_frames,
+        stands_up=fast and subject.framing == "person" and upright.has_trunk(subject.skeleton),
     )
 
 

@@ -8,7 +8,7 @@ from keras import ops
 from dscnn_tf import cells, ranking
 from dscnn_tf.export import pixels
 from dscnn_tf.export.decoding import decode
-from dscnn_tf.geometry import sizes
+from dscnn_tf.geometry import PATCH_SCALE, scaled, sizes
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.spec import MASK_MARGIN, DetectorSpec, ModelSpec
 
@@ -42,7 +42,7 @@ def detected(image: tf.Tensor, spec: ModelSpec, poses: Poses, detect: Detect, le
     """The poses that score at least `least` and that NMS keeps, the best first."""
     boxes, confidences = detect(image)
     shown = pixels.grown(boxes, MASK_MARGIN) if spec.masked else 0 * boxes + pixels.whole_image(image)
-    found = _scored(poses(image, pixels.patch_around(boxes, spec.aspect), shown), boxes, confidences)
+    found = _scored(poses(image, scaled(boxes, PATCH_SCALE), shown), boxes, confidences)
     visible = tf.cast(found["scores"] >= VISIBLE, tf.float32)
     believed = (found["pose_scores"] >= least) & (tf.reduce_max(visible, axis=-1) > 0)
     believed &= tf.reduce_min(sizes(boxes), axis=-1) > 0
@@ -63,7 +63,7 @@ def in_whole_image(image: tf.Tensor, spec: ModelSpec, poses: Poses) -> Tensors:
     def look(passes: tf.Tensor, patch: tf.Tensor, _: Tensors) -> tuple[tf.Tensor, tf.Tensor, Tensors]:
         found = poses(image, patch, whole)
         found = {name: tf.ensure_shape(found[name], value.shape) for name, value in blank.items()}
-        return passes + 1, pixels.patch_around(pixels.tight_box(found["joints"]), spec.aspect), found
+        return passes + 1, scaled(pixels.tight_box(found["joints"]), PATCH_SCALE), found
 
     blank = {"joints": tf.zeros((1, len(spec.skeleton), 2)), "scores": tf.zeros((1, len(spec.skeleton)))}
     *_, found = tf.while_loop(lambda passes, *_: passes <= spec.refinements, look, (0, whole, blank))

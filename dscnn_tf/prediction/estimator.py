@@ -1,4 +1,4 @@
-"""Top-down pose estimation in given boxes, whatever the runtime: crop, run, flip test, fuse."""
+"""Top-down pose estimation in given boxes, whatever the runtime: crop, run, flip test, fuse, stand up."""
 
 import functools
 import os
@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from dscnn_tf import geometry
+from dscnn_tf import geometry, upright
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media.crops import crop, cut_out
 from dscnn_tf.runtimes import Runtime, load_runtime
 from dscnn_tf.spec import MASK_MARGIN, ModelSpec, find_model
 from dscnn_tf.voting import Votes
+
+_View = tuple[Image, Array]  # The pixels that a crop may show, and their top left corner in the image.
 
 _BATCH = 8  # People, which bounds the memory that a crowd takes.
 _AGREEMENT = 0.25  # In d(J). Two places farther apart are rival answers, and their middle is neither.
@@ -49,32 +51,45 @@ class Estimator:
 
     def __call__(self, image: Image, patches: Array) -> list[Estimate]:
         """A pose in each body patch (N, 4), which is extended about its centre to the crop's shape."""
-        patches = geometry.fitted(np.asarray(patches, np.float32), self.spec.aspect)
-        return self._in_batches(patches, lambda n: crop(image, patches[n], self.spec.size))
+        patches = np.asarray(patches, np.float32)
+        return self._stood_up(patches, [(image, np.zeros(2, np.float32))] * len(patches))
 
     def detected(self, image: Image, boxes: Array, margin: float = MASK_MARGIN) -> list[Estimate]:
         """A pose in each tight box (N, 4).
 
         A model that was trained so sees padding from `margin` beyond the box, as a share of its long side.
         """
-        patches = geometry.patch_around(boxes, self.spec.aspect)
+        patches = geometry.scaled(boxes, geometry.PATCH_SCALE)
         if not self.spec.masked:
             return self(image, patches)
+        return self._stood_up(patches, [cut_out(image, geometry.grown(box, margin)) for box in boxes])
 
-        def masked(n: int) -> Image:
-            view, corner = cut_out(image, geometry.grown(boxes[n], margin))
-            return crop(view, patches[n] - np.tile(corner, 2), self.spec.size)
+    def _stood_up(self, patches: Array, views: Sequence[_View]) -> list[Estimate]:
+        """Whoever the first pass finds lying or upside down is read again, upright."""
+        found = self._in_batches([(*each, 0) for each in zip(patches, views, strict=True)])
+        if not self.spec.stands_up:
+            return found
+        turns = (int(upright.turns(one.joints, one.scores, self.spec.skeleton)) for one in found)
+        again = {n: (patches[n], views[n], count) for n, count in enumerate(turns) if count}
+        for n, one in zip(again, self._in_batches(list(again.values())), strict=True):
+            found[n] = one if upright.is_better(one.scores, found[n].scores) else found[n]
+        return found
 
-        return self._in_batches(patches, masked)
-
-    def _in_batches(self, patches: Array, cropped: Callable[[int], Image]) -> list[Estimate]:
-        estimates = []
-        for start in range(0, len(patches), _BATCH):
-            chosen = range(len(patches))[start : start + _BATCH]
-            estimates += self._estimate(np.stack(list(map(cropped, chosen))), patches[chosen])
+    def _in_batches(self, looks: Sequence[tuple[Array, _View, int]]) -> list[Estimate]:
+        """A pose for each patch, in its view, with its crop turned that many times."""
+        estimates: list[Estimate] = []
+        for start in range(0, len(looks), _BATCH):
+            crops, placings = [], []
+            for patch, (pixels, corner), turns in looks[start : start + _BATCH]:
+                width, height = self.spec.size[:: -1 if turns % 2 else 1]
+                patch = geometry.fitted(patch, width / height)
+                crops.append(np.rot90(crop(pixels, patch - np.tile(corner, 2), (width, height)), turns))
+                placings.append((patch, turns))
+            found = zip(self._estimate(np.stack(crops)), placings, strict=True)
+            estimates += (_in_image(one, *placing) for one, placing in found)
         return estimates
 
-    def _estimate(self, crops: Array, patches: Array) -> list[Estimate]:
+    def _estimate(self, crops: Array) -> list[Estimate]:
         found, threshold = self._runtime(crops), self.spec.second_look
         passes = [[one] for one in self._each(found)]
         if (
@@ -85,7 +100,7 @@ class Estimator:
             mirrored = self._each(self._runtime(np.take(crops[unsure], columns, axis=2)))
             for n, one in zip(np.flatnonzero(unsure), mirrored, strict=True):
                 passes[n].append(self._unflipped(one))
-        return [_in_image(self._fused(own), patch) for own, patch in zip(passes, patches, strict=True)]
+        return list(map(self._fused, passes))
 
     def _each(self, found: dict[str, Array]) -> list[Estimate]:
         """A runtime's result for each crop, in shares of it."""
@@ -117,9 +132,9 @@ class Estimator:
         return joints, first.scores + share * (second.scores - first.scores)
 
 
-def _in_image(one: Estimate, patch: Array) -> Estimate:
+def _in_image(one: Estimate, patch: Array, turns: int) -> Estimate:
     def placed(shares: Array) -> Array:
-        return patch[:2] + shares * geometry.sizes(patch)
+        return patch[:2] + upright.turned_back(shares, turns) * geometry.sizes(patch)
 
     return Estimate(
         placed(one.joints), one.scores, lambda: Votes(placed(one.votes.places), one.votes.likelihoods)

@@ -48,7 +48,9 @@ def test_boxes_are_framed_alike(joints, aspect):
     boxes = geometry.tight_box(joints).astype(np.float32)
     np.testing.assert_allclose(pixels.tight_box(joints), boxes, atol=1e-3)
     np.testing.assert_allclose(
-        pixels.patch_around(boxes, aspect), geometry.patch_around(boxes, aspect), atol=1e-2
+        pixels.fitted(geometry.scaled(tf.constant(boxes), geometry.PATCH_SCALE), aspect),
+        geometry.patch_around(boxes, aspect),
+        atol=1e-2,
     )
     np.testing.assert_allclose(pixels.grown(boxes[0], 0.05), geometry.grown(boxes[0], 0.05), atol=1e-3)
 
@@ -60,3 +62,8 @@ def test_any_image_is_scaled_to_whole_cells(width, height):
     assert size.min() >= 32
     assert not (size % 32).any()
     np.testing.assert_array_equal(cells.input_size(tf.constant([width, height], tf.float32), 384, ops), size)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_crop_is_turned_alike(turns):
+    np.testing.assert_array_equal(pixels.turned(IMAGE, tf.constant(turns)), np.rot90(IMAGE, turns))
