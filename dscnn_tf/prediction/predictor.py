@@ -137,4 +137,4 @@ class Predictor:
     def pose(self, found: Candidate, track: int | None = None) -> Pose:
         """A candidate as it is reported, with the chosen joints."""
         joints, scores = found.joints[self._chosen], found.scores[self._chosen]
-        return Pose(joints, scores, found.box, found.score, self.skeleton, track)
+        return Pose(joints, scores, found.box.copy(), found.score, self.skeleton, track)

@@ -59,19 +59,18 @@ def _file_frames(path: Path) -> Iterator[tuple[int, float, Image]]:
     from dscnn_tf.media.video import open_video  # Photos never need PyAV.
 
     with open_video(path) as video:
-        yield from _given_frames(video, False, None)
+        yield from ((frame.index, frame.time, frame.image) for frame in video)
 
 
 def _given_frames(items: Iterable[Any], bgr: bool, fps: float | None) -> Iterator[tuple[int, float, Image]]:
-    """Each frame's number, time and RGB pixels, from images, (image, time) pairs or a video's `Frame`s."""
+    """Each frame's number, time and RGB pixels, which are copied since a camera may fill its own again."""
     fps = fps or (_USUAL_FPS if isinstance(items, Sized) else None)
     began = None
     for index, item in enumerate(items):
-        if hasattr(item, "image") and hasattr(item, "time"):
-            yield item.index, item.time, item.image
-        elif isinstance(item, tuple) and len(item) == 2:
-            yield index, float(item[1]), as_pixels(item[0], bgr)
+        if isinstance(item, tuple) and len(item) == 2:
+            image, time = item[0], float(item[1])
         else:
             now = perf_counter()
             began = began or now
-            yield index, index / fps if fps else now - began, as_pixels(item, bgr)
+            image, time = item, index / fps if fps else now - began
+        yield index, time, as_pixels(image, bgr).copy()

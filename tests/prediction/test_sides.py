@@ -76,14 +76,27 @@ def test_someone_who_turns_round_is_followed(rate, seconds):
 
 
 @settings(max_examples=6)
-@given(st.integers(0, 1000), st.sampled_from([25, 30, 60]))
-def test_a_walker_keeps_their_legs_though_a_fifth_of_the_frames_swap_them(seed, rate):
+@given(st.integers(0, 1000), st.sampled_from([25, 30, 60]), st.sampled_from([1, 4]))
+def test_a_walker_keeps_their_legs_though_a_fifth_of_the_frames_swap_them(seed, rate, repeats):
     random = np.random.default_rng(seed)
     truth = np.array([walking(time) for time in np.arange(2 * rate) / rate])
     noisy, wrong = truth + random.normal(0, 0.7, truth.shape), random.random(len(truth)) < 0.2
     wrong[0] = False
     frames = [seen(joints, LEGS & swap, 0.25) for joints, swap in zip(noisy, wrong, strict=True)]
-    assert np.abs(steadied(frames, rate) - truth)[:, LEGS].max() < 10
+    shown = steadied([frame for frame in frames for _ in range(repeats)], rate * repeats)[::repeats]
+    assert np.abs(shown - truth)[:, LEGS].max() < 10
+
+
+@RATES
+def test_a_kick_that_is_seen_from_the_side_keeps_its_speed(rate):
+    leg, truth = np.flatnonzero(named("left_hip", "left_knee", "left_ankle")), []
+    for time in np.arange(0, 1, 1 / rate):
+        joints, bend = FRONT * [0.1, 1], np.radians(np.clip((time - 0.6) * 1000, 0, 110))
+        joints[leg[1:]] = (12, 70), (12 + 23 * np.cos(1 + bend), 70 + 23 * np.sin(1 + bend))
+        truth.append(joints)
+    truth = truth + np.random.default_rng(0).normal(0, 0.3, np.shape(truth))
+    shown = steadied([candidate(joints, SURE + 0.1, BOX) for joints in truth], rate)
+    assert max(abs(angle(a[leg]) - angle(b[leg])) for a, b in zip(shown, truth, strict=True)) < 4
 
 
 @RATES

@@ -1,3 +1,4 @@
+import collections
 import itertools
 
 import numpy as np
@@ -63,9 +64,31 @@ def test_each_frames_own_boxes_get_a_pose_each_in_order_and_keep_their_tracks(pr
         ("nowhere.mp4", {}, "nowhere.mp4: "),
         ([(FRAMES[0], 1), (FRAMES[1], 0)], {}, "no earlier"),
         ([(FRAMES[0], np.nan)], {}, "time=nan"),
+        ([(FRAMES[0], 0)] * 10, {}, "Give each its own"),
         ([None], {}, "not NoneType"),
     ],
 )
 def test_bad_sources_are_refused(predictor, source, options, message):
     with pytest.raises(InputError, match=message):
         list(predictor.stream(source, **options))
+
+
+def test_a_named_pair_is_a_pair(predictor):
+    shot = collections.namedtuple("Shot", "image time")(FRAMES[0][..., ::-1], 2.5)
+    (result,) = predictor.stream([shot], bgr=True)
+    assert (result.frame, result.time) == (0, 2.5)
+
+
+def test_results_share_no_memory_with_the_camera_or_the_tracker(predictor):
+    def camera(buffer):
+        for frame in (FRAMES[0], FRAMES[0], FRAMES[5]):
+            buffer[:] = frame
+            yield buffer
+
+    results, boxes = [], []
+    for result in predictor.stream(camera(scene()), fps=10):
+        results.append(result)
+        boxes.append(result.poses[0].box.tolist())
+        result.poses[0].box[:] *= 2
+    assert boxes[:2] == [WALK[0]] * 2
+    assert (results[0].image == FRAMES[0]).all()

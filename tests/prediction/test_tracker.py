@@ -127,7 +127,7 @@ def test_a_still_scene_is_seldom_searched():
 def test_given_boxes_and_whole_frames_are_fixed_tracks():
     detector = Detector()
     boxed = Tracker(Predictor(Model(), detector), boxes=[at(0), at(50)])
-    whole = Tracker(Predictor(Model("frame"), detector))
+    whole = Tracker(Predictor(Model("frame")))
     assert numbers([boxed(scene(), 0), whole(scene(), 0)]) == [[1, 2], [1]]
     assert detector.calls == 0
 
@@ -319,3 +319,37 @@ def test_a_saved_tracker_goes_on_as_the_original_does():
         first, second = ([pose.to_dict() for pose in each(image, index / 10)] for each in (whole, resumed))
         assert first == second
         resumed = load_tracker(save_tracker(resumed), predictor)
+
+
+def counts(images, rate=30):
+    tracker = Tracker(Predictor(Model(), Detector()))
+    return [len(tracker(image, index / rate)) for index, image in enumerate(images)]
+
+
+def test_a_still_person_at_the_edge_is_soon_found_again():
+    person = scene({RED: [0, 10, 60, 120]})
+    assert counts([person] * 15 + [scene()] + [person] * 20)[19:] == [1] * 17
+
+
+def test_a_visitor_to_a_dim_room_is_found():
+    images = np.full((16, 120, 200, 3), 190, np.uint8)
+    for index in range(4, 16):
+        images[index, 30:90, 40 + index : 60 + index, RED] = 204
+    assert counts(images)[9:] == [1] * 7
+
+
+def test_a_person_is_followed_when_the_frames_grow():
+    larger = [scene({RED: at(150 + 2 * index)}, 240, 400) for index in range(60)]
+    assert counts([scene({RED: at(150)})] * 5 + larger, 60) == [1] * 65
+
+
+def test_a_frame_at_the_last_ones_time_is_not_smoothed_away():
+    tracker = Tracker(Predictor(Model(), Detector()), TrackSettings(smooth=True, keep_sides=False))
+    poses = [tracker(scene({RED: at(x)}), 0)[0] for x in (50, 55)]
+    assert poses[1].joints == pytest.approx(joints_of(at(55)))
+
+
+def test_a_tracker_takes_opencvs_frames():
+    seen, image = [], scene({RED: at(50)})
+    Tracker(Predictor(Model(), lambda pixels: seen.append(pixels) or []))(image[..., ::-1], 0, bgr=True)
+    assert (seen[0] == image).all()

@@ -41,8 +41,10 @@ DROP = """([name, bytes]) => {
 def tab(tmp_path_factory):
     clip = tmp_path_factory.mktemp("camera") / "clip.mjpeg"
     with clip.open("wb") as file:
-        for _ in range(3):
-            PIL.Image.fromarray(scene({RED: BOX}, 480, 640)).save(file, "JPEG", quality=95)
+        for lower in range(0, 24, 8):  # The person stretches, and their hands stay where they are.
+            PIL.Image.fromarray(scene({RED: np.add(BOX, [0, -lower, 0, lower])}, 480, 640)).save(
+                file, "JPEG", quality=95
+            )
     camera = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={clip}"]
     with running(max_bytes=10**6, max_pixels=10**7) as client, playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", *OFFLINE, *camera])
@@ -85,7 +87,7 @@ def joints(result):
 
 def test_the_camera_gives_live_poses_that_can_be_saved(page):
     page.click("#camera")
-    for _ in range(5):
+    for _ in range(12):
         page.wait_for_event("requestfinished", lambda request: "time=" in request.url)
     wait_for(page, "1 person", "#figures")
     assert_hands_are_drawn(page, BOX, (640, 480))
@@ -101,7 +103,15 @@ def test_the_camera_gives_live_poses_that_can_be_saved(page):
     assert len(times) >= 4 and min(np.diff(times)) > 0
     for result in results:
         assert result["people"][0]["track"] == 1
-        assert joints(result) == pytest.approx(joints_of(BOX), abs=3)
+        assert joints(result)[1:3] == pytest.approx(joints_of(BOX)[1:3], abs=3)
+    assert np.ptp([joints(result)[0, 1] for result in results]) > 4
+
+
+def test_a_busy_server_is_asked_again(page, tmp_path):
+    page.route("**/predict?*", lambda route: route.fulfill(status=503), times=1)
+    PIL.Image.fromarray(scene({RED: BOX}, 480, 640)).save(tmp_path / "a.png")
+    page.set_input_files("input", tmp_path / "a.png")
+    wait_for(page, "a.png: 1 pose.")
 
 
 def test_a_dropped_video_is_saved_whole_in_its_own_times_and_pixels(page, tmp_path):

@@ -11,7 +11,7 @@ _SAMPLES = 4  # The rows of pixels that a thumbnail's cell is the mean of.
 _MARGIN = 0.1  # What is watched around a subject's box, as a share of its long side.
 
 _SCENE_CELLS = 96  # Along the frame's long side.
-_CHANGED_LEVEL = 25  # Of 255: above noise, compression and a drifting exposure.
+_CHANGED_LEVEL = 0.1  # Of the scene's range of levels: above compression and a drifting exposure.
 _CHANGED_CELLS = 4  # About a person a twentieth of the frame's width tall.
 
 _SUBJECT_CELLS = 36  # Along the long side of a box and its margin.
@@ -66,7 +66,7 @@ class Scene:
         cells = _thumbnail(image, self._scale)
         if cells.shape != self._cells.shape:
             return True
-        changed = np.abs(cells - self._cells) > _CHANGED_LEVEL
+        changed = np.abs(cells - self._cells) > max(_CHANGED_LEVEL * np.ptp(self._cells), _NOISE_LEVEL)
         for box in self._boxes + boxes:
             x0, y0, x1, y1 = np.maximum(np.round(grown(box, _MARGIN) * self._scale), 0).astype(int)
             changed[y0:y1, x0:x1] = False

@@ -31,7 +31,8 @@ _LEAST = 0.15  # The score that a rival place needs.
 _SHARED = 0.5  # Two joints in one place each have 1 / (1 + this) of its backing.
 _STRETCH = 0.02  # The usual error of a bone's length.
 _GROWTH = 0.3  # The time over which a bone's usual length is averaged.
-_HIDDEN = 0.3  # What is left of the trust in a joint that has left its course to lie on its partner.
+_HIDDEN = 0.3  # What is left of the trust in a joint that has left its course to lie on its partner,
+_OFF_COURSE = 0.03  # by this much or more.
 
 _SIDES = np.arange(2)
 _CHOICES = np.array(list(itertools.permutations(range(3), 2)))  # (6, 2): the places of one pair's joints.
@@ -60,7 +61,8 @@ class Limbs:
 
         places, readings = places[kept], readings[kept]
         scores, misses = rivals.scores[pair, readings], np.abs(places - motion.places)
-        hidden = rivals.merged[pair, readings[..., :1], readings[..., 1:]] * (misses > misses[..., ::-1])
+        strayed = misses > np.maximum(misses[..., ::-1], _OFF_COURSE * length)
+        hidden = rivals.merged[pair, readings[..., :1], readings[..., 1:]] * strayed
         trust = scores * (1 - (1 - _HIDDEN) * hidden)
         self.motion = motion.observed(places, noise_of(trust, length))
 

@@ -43,7 +43,7 @@ class Schedule:
 
     def _urgent(self, track: Track, time: float) -> bool:
         if track.lost:
-            return not track.at_edge and (time - track.seen <= _SEARCH or track.seen >= self._ran)
+            return track.seen >= self._ran or (not track.at_edge and time - track.seen <= _SEARCH)
         return not track.number
 
 

@@ -18,6 +18,7 @@ _LIMBS = (("eye", "ear"), ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle
 # A still subject's pose is given again and again. It has nothing more to teach
 _SETTLING = 1.0  # after this many seconds,
 _AGREED = 0.02  # or once it is within this many body lengths of the one that is shown.
+_REPEATED = 0.11  # For this many seconds, it may only be a frame that a slow camera repeats.
 
 
 @functools.cache
@@ -45,11 +46,12 @@ class Sides:
     def __call__(self, found: Candidate, time: float) -> Candidate:
         if not self._limbs:
             return found
-        elapsed, self._time, last = time - self._time, time, self._found
+        last, waited = self._found, time - self._changed
         if not (np.array_equal(found.joints, last.joints) and np.array_equal(found.scores, last.scores)):
             self._found, self._changed = found, time
-        if self._changed == time or (time - self._changed <= _SETTLING and self._disputes(found)):
-            self._shown = self._steadied(found, elapsed)
+        if self._changed == time or (_REPEATED < waited <= _SETTLING and self._disputes(found)):
+            self._shown = self._steadied(found, waited if waited <= _REPEATED else time - self._time)
+        self._time = time
         return dataclasses.replace(found, joints=self._shown.joints, scores=self._shown.scores)
 
     def _disputes(self, found: Candidate) -> bool:

@@ -29,6 +29,8 @@ class Smoother:
             leap = ((joints - self._joints) ** 2).sum(axis=-1, keepdims=True) / (_LEAP * length) ** 2
             self._joints = self._joints + np.clip(leap, _weight(cutoff, elapsed), 1) * (joints - self._joints)
             self._time = time
+        else:
+            self._joints = joints
         return self._joints
 
 

@@ -29,7 +29,6 @@ class Track:
         self.number = 0  # A newcomer has none, and is not reported, until the tracker believes in them.
         self.pose, self.lost = pose, False
         self.seen = self.moved = time  # When they were last reported, and when their box's pixels changed.
-        self._frame = whole_image(image)
         self._velocity = np.zeros(2)
         self._usual = colours(image, pose.box)  # Over all detections, so that brief glare changes little.
         self._evidence, self._hits = 0.0, 0
@@ -100,7 +99,7 @@ class Track:
         known = anchor.visible if anchor.visible.any() else ~anchor.visible
         box = anchor.box + bounds(joints[known]) - bounds(anchor.joints[known])
         box = bounds(np.concatenate([box.reshape(2, 2), pose.joints[pose.visible]]))
-        framed = np.clip(box, 0, np.tile(self._frame[2:], 2)).astype(np.float32)
+        framed = np.clip(box, 0, np.tile(whole_image(image)[2:], 2)).astype(np.float32)
         self.lost = bool(
             self.faded(pose)
             or sizes(framed).prod() <= _IN_FRAME * sizes(box).prod()
@@ -132,6 +131,7 @@ class Track:
     def _take(self, image: Image, pose: Candidate, time: float) -> None:
         self.pose, self.lost, self._stillness = pose, False, Stillness(image, pose.box)
         self.seen = self.moved = time
+        self._frame = whole_image(image)
 
     def _unlikeness(self, look: Array) -> float:
         return min(difference(look, own) for own in (self._colours, self._usual))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from dscnn_tf.errors import require
 from dscnn_tf.geometry import Image, bounds, sizes
 from dscnn_tf.prediction.candidates import Candidate
-from dscnn_tf.prediction.inputs import as_pixels
+from dscnn_tf.prediction.inputs import ImageLike, as_pixels
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.tracking.following import Following
 from dscnn_tf.prediction.tracking.roster import Roster
@@ -20,6 +20,8 @@ from dscnn_tf.settings import Settings, setting
 
 if TYPE_CHECKING:
     from dscnn_tf.prediction.predictor import Predictor
+
+_STALL = 9  # A coarse clock may give a few frames one time, but so many in a row mean that it stands still.
 
 
 @dataclass(frozen=True)
@@ -66,26 +68,29 @@ class Tracker:
         self._following = Following(predictor, self._settings.detect_every, self._settings.quick_detector)
         self._sides: dict[int, Sides] = {}
         self._smoothers: dict[int, Smoother] = {}
-        self._time = -math.inf
+        self._time, self._stalled = -math.inf, 0
 
     def __call__(
         self,
-        image: Image,
+        image: ImageLike,
         time: float,
         *,
         boxes: ArrayLike | None = None,
         detections: ArrayLike | None = None,
+        bgr: bool = False,
     ) -> list[Pose]:
-        """The poses in the RGB frame shown at `time` seconds, in the order of their tracks.
+        """The poses in the frame shown at `time` seconds, in the order of their tracks.
 
         This frame's own `boxes` or `detections` take the detector's place. Each gets one pose, in order.
+        `bgr` says that the pixels are in OpenCV's order.
         """
         require(
             self._time <= time < math.inf,
             f"time={time}: must be in seconds, and no earlier than the last frame's.",
         )
-        self._time = time
-        found = self._identify(as_pixels(image), time, boxes, detections)
+        self._time, self._stalled = time, self._stalled + 1 if time == self._time else 0
+        require(self._stalled < _STALL, f"time={time}: {_STALL + 1} frames have had it. Give each its own.")
+        found = self._identify(as_pixels(image, bgr), time, boxes, detections)
         known = {*found, *(track.number for track in self._roster.tracks)}
         for filters in (self._sides, self._smoothers):
             for number in filters.keys() - known:

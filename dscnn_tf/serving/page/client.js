@@ -1,11 +1,17 @@
 // Calling the server.
 
+const BUSY_MS = 250; // The wait before a busy server is asked again.
+
 async function call(path, options) {
   let response;
   try {
     response = await fetch(path, options);
   } catch {
     throw new Error("the server did not answer.");
+  }
+  if (response.status === 503) {
+    await new Promise((resolve) => setTimeout(resolve, BUSY_MS));
+    return call(path, options); // Until the server has room, or the run is stopped.
   }
   const answer = await response.json().catch(() => ({}));
   if (response.ok) return answer;

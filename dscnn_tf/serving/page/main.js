@@ -220,6 +220,7 @@ find("input").addEventListener("change", ({ target }) => {
   open(target.files);
   target.value = "";
 });
+addEventListener("beforeunload", (event) => run?.unsaved && event.preventDefault());
 addEventListener("resize", () => repaint());
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
