@@ -14,7 +14,8 @@ def run(tmp_path, monkeypatch, capsys):
 
     def command(*arguments, detector=None, model=None, name="predict"):
         def load(values):
-            finder = None if values.detector == "none" else detector or Detector()
+            alone = values.detector == "none" or (model and model.spec.framing == "frame")
+            finder = None if alone else detector or Detector()
             return Predictor(model or Model(), finder, joints=values.joints)
 
         for module in (predict, label):

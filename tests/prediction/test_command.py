@@ -88,7 +88,7 @@ def test_a_mistake_gets_one_line(run, arguments, cause):
 def test_a_missing_detector_stops_the_run_and_names_the_way_out(run):
     photos("a.png", "b.png")
     status, lines, errors = run(".", "--output=out.csv", detector=LazyDetr("./nowhere"))
-    assert (status, lines, errors.count("--detector=none")) == (2, [], 1)
+    assert (status, lines, errors.count("--detector=auto")) == (2, [], 1)
     assert not Path("out.csv").exists()
 
 

@@ -165,5 +165,5 @@ def test_the_default_address_is_loopback_and_a_busy_port_is_named():
 
 
 def test_a_missing_detector_stops_the_start():
-    with socket.socket() as listener, pytest.raises(InputError, match="--detector=none"):
+    with socket.socket() as listener, pytest.raises(InputError, match="--detector=auto"):
         serve(Predictor(Model(), LazyDetr("./nowhere")), ServeSettings(), TrackSettings(), listener)
