@@ -3,6 +3,7 @@
 `xp` is NumPy, or `keras.ops` for a graph, in which sizes may be tensors.
 """
 
+import functools
 from types import ModuleType
 from typing import Any
 
@@ -35,6 +36,9 @@ def cell_table(width: Tensor, height: Tensor, xp: ModuleType = np) -> Tensor:
     return xp.concatenate(levels, axis=0)
 
 
+_known_table = functools.lru_cache(32)(cell_table)
+
+
 def confidences(outputs: Tensor, xp: ModuleType = np) -> Tensor:
     """Each cell's, (..., A).
 
@@ -52,7 +56,8 @@ def cell_boxes(outputs: Tensor, table: Tensor, xp: ModuleType = np) -> Tensor:
 
 def decoded(outputs: Tensor, size: Tensor, coarse: bool, xp: ModuleType = np) -> tuple[Tensor, Tensor]:
     """One image's boxes (A, 4), in shares of its `size`, and confidences. `coarse` keeps only close-ups."""
-    boxes = xp.clip(cell_boxes(outputs, cell_table(size[0], size[1], xp), xp) / xp.tile(size, [2]), 0, 1)
+    table = _known_table(*size.tolist()) if xp is np else cell_table(size[0], size[1], xp)
+    boxes = xp.clip(cell_boxes(outputs, table, xp) / xp.tile(size, [2]), 0, 1)
     counted = xp.prod(sizes(boxes), axis=-1) >= (_CLOSE_UP if coarse else 0)
     return boxes, xp.where(counted, confidences(outputs, xp), 0)
 

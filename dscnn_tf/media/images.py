@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import PIL.Image
@@ -191,7 +191,7 @@ def _deep_colour(picture: PIL.Image.Image, file: BinaryIO, name: str) -> Image:
         f"{name}: this kind of 16-bit colour is not read from a tiled TIFF or a BigTIFF. Save it as PNG.",
     )
     decoder = av.CodecContext.create(str(picture.format).lower(), "r")
-    (frame,) = decoder.decode(av.Packet(content))  # type: ignore[attr-defined]
+    (frame,) = cast(av.VideoCodecContext, decoder).decode(av.Packet(content))
     samples = frame.to_ndarray(format="rgb48le")
     if (white := _white(samples, stated)) == depth.FULL and not misread:
         return from_pil(picture)

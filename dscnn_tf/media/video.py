@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import av
 import numpy as np
@@ -29,8 +29,6 @@ _FORMATS = (
     "mov,matroska,avi,mpeg,mpegts,asf,flv,live_flv,ogg,mxf,dv,nut,ivf,rm,wtv,dhav,yuv4mpegpipe,gif,apng,"
     "h264,hevc,obu,av1,m4v,mpegvideo,h263,vc1,mjpeg,mpjpeg,jpeg_pipe"
 )
-# PyAV 18 fails on tags that are not UTF-8 unless told otherwise. PyAV 19 accepts them and has no such option.
-_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _USUAL_RATE = Fraction(25)  # Frames a second, for a video that states none.
 _THREADS = 4  # The most that decode. Each holds frames of its own.
 _AHEAD = 2  # Frames that are made ready while the caller works on an earlier one.
@@ -58,7 +56,7 @@ class Video:
         self._codec = self._stream.codec_context
         require(self._codec, f"{path}: its video codec is unknown. Convert it to H.264.")
         self._codec.thread_type, self._codec.thread_count = "AUTO", min(os.cpu_count() or 1, _THREADS)
-        self.rate = Fraction(self._stream.guessed_rate or _USUAL_RATE)
+        self.rate = _fraction(self._stream.guessed_rate, _USUAL_RATE)
         self._seconds = (container.duration or 0) / av.time_base
         raw = av.format.Flags.no_timestamps in av.format.Flags(container.format.flags)
         self.rate_is_assumed = raw and not self._codec.framerate  # Then so are its times.
@@ -68,7 +66,7 @@ class Video:
             self._seconds = 0  # A raw stream states none, and FFmpeg may guess one.
         self.count = self._stream.frames or round(self._seconds * self.rate) or None  # By the header.
         has_pts = container.format.name not in ("avi", "asf")
-        self._clock = Clock(self._stream.time_base or 1 / self.rate, self.rate, has_pts)
+        self._clock = Clock(_fraction(self._stream.time_base, 1 / self.rate), self.rate, has_pts)
 
     def __iter__(self) -> Iterator[Frame]:
         return self.frames()
@@ -88,7 +86,9 @@ class Video:
         try:
             for picture in self._pictures():
                 if not count:
-                    display = Display(picture, self._stream.sample_aspect_ratio or Fraction(1), self._white())
+                    display = Display(
+                        picture, _fraction(self._stream.sample_aspect_ratio, Fraction(1)), self._white()
+                    )
                 time, duration = self._clock(picture)
                 if count >= start:
                     yield Frame(count, time, display(picture), duration)
@@ -110,7 +110,7 @@ class Video:
                 torn = packet.is_corrupt
             elif stamp is not None:
                 continue  # Theora's "same picture again", which a decoder would take for the end.
-            if packet.stream.index == self._stream.index:
+            if packet.stream is self._stream:
                 self._clock.note(packet)
                 try:
                     pictures = self._codec.decode(packet)
@@ -143,10 +143,14 @@ def open_video(path: Path) -> Iterator[Video]:
         yield Video(path, container, reader)
 
 
+def _fraction(stated: av.AVRational | None, otherwise: Fraction) -> Fraction:
+    return Fraction(stated.numerator, stated.denominator) if stated else otherwise
+
+
 def _open(path: Path) -> av.container.InputContainer:
     options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     try:
-        return av.open(f"file:{path}", "r", container_options=options, **_ANY_METADATA)
+        return av.open(f"file:{path}", "r", container_options=options)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
     except av.ArgumentError as error:
@@ -171,7 +175,7 @@ def _main_track(path: Path, container: av.container.InputContainer) -> av.VideoS
     packets: collections.Counter[int] = collections.Counter()
     with _open(path) as again, contextlib.suppress(av.FFmpegError):
         first = itertools.islice(again.demux(again.streams.video), 50)
-        packets.update(packet.stream.index for packet in first if packet.size)
+        packets.update(packet.stream_index for packet in first if packet.size)
 
     def rank(track: av.VideoStream) -> tuple[bool, bool, int]:
         codec = track.codec_context

@@ -51,7 +51,8 @@ def stream(
     fixed: dict[str, Any] = {kind: each for kind, each in given.items() if kind not in listed}
     tracker = Tracker(predictor, settings, **fixed)
     for index, time, image in frames:
-        poses = tracker(image, time, **{kind: each.get(index, ()) for kind, each in listed.items()})
+        own: dict[str, Any] = {kind: each.get(index, ()) for kind, each in listed.items()}
+        poses = tracker(image, time, **own)
         yield Result(name, predictor.skeleton, poses, index, time, swap_red_and_blue(image) if bgr else image)
 
 

@@ -15,6 +15,8 @@ from dscnn_tf.spec import ModelSpec
 
 FILE, DETECTOR_FILE = "model.tflite", "detector.tflite"
 _THREADS = 2
+_SHAPES = 8  # Two looks at wide and tall photos of the two usual proportions.
+_Run = Callable[..., dict[str, Array]]
 
 
 class Runtime:
@@ -28,15 +30,22 @@ class Runtime:
 
 
 class DetectorRuntime:
+    """An interpreter takes nearly as long to change its input's shape as to run, so each shape has one."""
+
     def __init__(self, folder: Path) -> None:
-        self._run, self._lock = _open(folder / DETECTOR_FILE), threading.Lock()
+        self._path, self._lock = folder / DETECTOR_FILE, threading.Lock()
+        self._spare, self._by_shape = [_open(self._path)], dict[tuple[int, ...], _Run]()
 
     def __call__(self, image: Array) -> Array:
         with self._lock:
-            return self._run(image=image)["cells"]
+            if len(self._by_shape) == _SHAPES and image.shape not in self._by_shape:
+                self._spare.append(self._by_shape.pop(next(iter(self._by_shape))))  # The longest unused.
+            run = self._by_shape.pop(image.shape, None) or (self._spare or [_open(self._path)]).pop()
+            self._by_shape[image.shape] = run
+            return run(image=image)["cells"]
 
 
-def _open(path: Path) -> Callable[..., dict[str, Array]]:
+def _open(path: Path) -> _Run:
     try:
         with quiet():
             interpreter = Interpreter(str(path), num_threads=min(_THREADS, os.cpu_count() or 1))

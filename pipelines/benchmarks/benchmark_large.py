@@ -44,7 +44,7 @@ def decode(path: Path) -> tuple[float, float]:
             list(pool.map(decode_photo, path.iterdir()))
     else:
         with av.open(path) as video:
-            video.streams.video[0].thread_type = "AUTO"
+            video.streams.video[0].codec_context.thread_type = "AUTO"
             converter = av.video.reformatter.VideoReformatter()
             for frame in video.decode(video=0):
                 converter.reformat(frame, format="rgb24")

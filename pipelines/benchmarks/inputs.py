@@ -35,16 +35,17 @@ def repeat(source: Path, times: int, target: Path) -> float:
     with av.open(target, "w") as output, av.open(source) as video:
         stream = output.add_stream_from_template(video.streams.video[0])
         packets = [packet for packet in video.demux(video=0) if packet.size]
-        stamps = [(packet.pts, packet.dts, packet.time_base) for packet in packets]
-        length = sum(packet.duration or 0 for packet in packets)
+        shown, unit = np.array([packet.pts for packet in packets]), packets[0].time_base
+        # Matroska stores no times of decoding, so these are the latest that keep their order.
+        decoded = np.sort(shown) - (np.sort(shown) - shown).max()
+        length = int(np.ptp(shown) + np.median(np.diff(decoded)))
         for offset in range(0, times * length, length):
-            for packet, (pts, dts, unit) in zip(packets, stamps, strict=True):
+            for packet, pts, dts in zip(packets, shown + offset, decoded + offset, strict=True):
                 copy = av.Packet(bytes(packet))
                 copy.stream, copy.time_base, copy.is_keyframe = stream, unit, packet.is_keyframe
-                copy.pts, copy.dts = (pts or 0) + offset, None if dts is None else dts + offset
-                copy.duration = packet.duration
+                copy.pts, copy.dts, copy.duration = int(pts), int(dts), packet.duration
                 output.mux(copy)
-        return float(times * length * stamps[0][2])
+        return float(times * length * unit)
 
 
 def _enlarged(photo: Path, size: Size) -> Image:
