@@ -55,6 +55,8 @@ def draw_view(
     joints = example.joints[order]
     if cut and rng.random() < _STOOD_UP:
         angle = _lean(joints * (mirror, 1), subject.skeleton) + rng.normal() * np.radians(12)
+    elif settings.stand_up and rng.random() < settings.stand_up:
+        angle += np.pi / 2 * round(_lean(joints * (mirror, 1), subject.skeleton) / (np.pi / 2))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
     joints = joints @ turn.T
     unknown = example.unknown[order]

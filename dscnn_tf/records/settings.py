@@ -35,6 +35,12 @@ class PairSettings(AugmentationSettings):
     )
     body_proposals: bool = setting(False, "Take body patches from the proposals (Eq. 4) where there are any.")
     rotation: float = setting(25.0, "The usual rotation's standard deviation, in degrees.", low=0, high=180)
+    stand_up: float = setting(
+        0.0,
+        "The share of people first turned upright by quarters, as prediction's second pass is.",
+        low=0,
+        high=1,
+    )
     cut_off: float = setting(0.3, "The share of people cut off by the frame or by scenery.", low=0, high=1)
     boxed: float = setting(0.0, "The share of cut-off people with padding all around them.", low=0, high=1)
     occluders: float = setting(0.5, "The share of people with bits of others pasted on.", low=0, high=1)

@@ -120,3 +120,11 @@ def test_the_patch_is_around_the_labelled_box_even_if_a_hidden_joint_lies_outsid
     batch = PairDrawer(Subject(SKELETON, "person", 0.3, 0.5, True), still, (64, 64)).batch([example] * 20, 0)
     assert (geometry.labelled(batch["joints"]) == [True, False, False]).all()
     assert not batch["unknown"].any()
+
+
+@pytest.mark.parametrize("stand_up", [0, 1])
+def test_someone_who_lies_can_be_stood_up(stand_up):
+    settings = dataclasses.replace(CLEAN, rotation=0, tumble=0, stand_up=stand_up)
+    head, left, right = drawn(settings, count=8, joints=JOINTS[:, ::-1].copy())["joints"].swapaxes(0, 1)
+    across, down = ((left + right) / 2 - head).T
+    assert ((down > abs(across)) == stand_up).all()
