@@ -1,6 +1,6 @@
 """Builds a model and a detector like the shipped ones. The same command again resumes it.
 
-python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet --photos=photos [-- flags for the pose run]
+python -m pipelines.build_model --coco=coco --lsp=lsp --lspet=lspet --photos=photos [-- pose run's flags]
 """
 
 import sys
