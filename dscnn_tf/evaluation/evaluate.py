@@ -120,7 +120,7 @@ def _write_inference(folder: Path, inference: Inference, subset: Subset) -> None
         (report.PREDICTIONS, report.TRUE_BOXES), inference.results.values(), strict=False
     ):
         with writing(folder / name), (folder / name).open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(result.to_json()) + "\n" for result in results.values())
+            file.writelines(json.dumps(result.to_dict()) + "\n" for result in results.values())
     if inference.detections:
         with writing(folder / report.DETECTIONS):
             write_detections(folder / report.DETECTIONS, inference.detections, subset)

@@ -39,7 +39,7 @@ class Inference:
         """The poses rounded as their file holds them, so that scoring that file gives the same figures."""
 
         def instances(result: Result) -> list[Instance]:
-            return [order.instance(pose["joints"], pose["score"]) for pose in result.to_json()["people"]]
+            return [order.instance(pose["joints"], pose["score"]) for pose in result.to_dict()["people"]]
 
         found = {photo: instances(result) for photo, result in self.results[protocol].items()}
         if protocol != "labels":

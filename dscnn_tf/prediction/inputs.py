@@ -43,7 +43,8 @@ def swap_red_and_blue(image: Image) -> Image:
 
 def as_rows(boxes: ArrayLike, name: str, widths: tuple[int, ...] = (4,)) -> Array:
     """Boxes as an array of rows, of one of these widths, whatever their values. `name` is for the error."""
-    form = f"{name}: must be a list of boxes, each four numbers [x0, y0, x1, y1]."
+    fifth = " A fifth may be its confidence." * (5 in widths)
+    form = f"{name}: must be a list of boxes, each four numbers [x0, y0, x1, y1].{fifth}"
     try:
         array = np.asarray(boxes, np.float64)
     except (ValueError, TypeError, OverflowError):

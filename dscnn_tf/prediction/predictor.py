@@ -114,8 +114,10 @@ class Predictor:
             detections: The same, for tight boxes.
             **settings: The fields of `TrackSettings`, such as `smooth=True`.
         """
-        tracking = TrackSettings(**settings)
-        return stream(self, source, tracking, bgr, fps, boxes, detections)
+        known = vars(TrackSettings())
+        for name in settings:
+            require(name in known, f"{name}=: is no setting of a stream. They are {', '.join(known)}.")
+        return stream(self, source, TrackSettings(**settings), bgr, fps, boxes, detections)
 
     def candidates(
         self, image: Image, boxes: ArrayLike | None, detections: ArrayLike | None

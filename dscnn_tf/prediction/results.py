@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dscnn_tf.errors import require
 from dscnn_tf.geometry import Image
 from dscnn_tf.media.drawing import paint_label, paint_pose
 from dscnn_tf.prediction.inputs import ImageLike, as_pixels, swap_red_and_blue
@@ -22,8 +23,8 @@ class Result:
     time: float | None = None  # In seconds.
     image: Image | None = field(default=None, repr=False)
 
-    def to_json(self, angles: bool = False) -> dict[str, Any]:
-        """A line of `dscnn predict`, with or without `--angles`."""
+    def to_dict(self, angles: bool = False) -> dict[str, Any]:
+        """What a line of `dscnn predict` holds, with or without `--angles`."""
         return {
             "source": self.source,
             **({} if self.frame is None else {"frame": self.frame}),
@@ -45,6 +46,7 @@ def draw(image: ImageLike, poses: Iterable[Pose] | Pose, bgr: bool = False) -> I
     """
     canvas = as_pixels(image, bgr).copy()
     for pose in [poses] if isinstance(poses, Pose) else poses:
+        require(isinstance(pose, Pose), f"poses: must be a predictor's poses, not {type(pose).__name__}.")
         paint_pose(canvas, pose.skeleton, pose.joints, pose.scores)
         if pose.track is not None:
             paint_label(canvas, str(pose.track), pose.box)

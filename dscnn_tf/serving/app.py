@@ -98,7 +98,7 @@ def create_app(
             image = decode_image(data, BODY)
             result = find(source, image)
             overlay = {"overlay": _data_url(draw(image, result.poses))} if query.overlay else {}
-            return JSONResponse(result.to_json(query.angles) | overlay)
+            return JSONResponse(result.to_dict(query.angles) | overlay)
 
         return await workers.run(request, prepare)
 

@@ -80,7 +80,7 @@ def test_what_predict_writes_from_another_folder(tmp_path, dataset, name, bystan
     for row in (2, 1, 0):
         joints = [POSES[row] + 500] * (bystander and row == 1) + [POSES[row]]
         poses = [Pose(own, scores, np.array([0, 0, 9, 9]), 0.5, dataset.skeleton) for own in joints]
-        records.append(Result(f"elsewhere/{PHOTOS[row]}", dataset.skeleton, poses, time=1.5).to_json())
+        records.append(Result(f"elsewhere/{PHOTOS[row]}", dataset.skeleton, poses, time=1.5).to_dict())
         for person in records[-1]["people"]:
             person["angles"] = {"left_knee": 90.5}
     save(tmp_path / name, records, dataset.skeleton)

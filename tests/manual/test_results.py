@@ -1,5 +1,6 @@
 """What the examples of docs/python.md and docs/video.md give."""
 
+import math
 import re
 import shlex
 import sys
@@ -53,10 +54,12 @@ def test_the_worked_example_plots_both_knees_over_time():
     plt = pytest.importorskip("matplotlib.pyplot")
     plt.close("all")
     (code,) = blocks("video.md", "python")
+    assert run(shlex.split(blocks("video.md", "sh")[-1])[1:]) == 0
     exec(code, {})
     poses = [result.poses[0] for result in Predictor.load().stream("clip.mp4", smooth=True)]
     for line, knee in zip(plt.gca().lines, ("left_knee", "right_knee"), strict=True):
         assert list(line.get_xdata()) == pytest.approx([0, 0.1])
-        assert list(line.get_ydata()) == [pose.angles()[knee] for pose in poses]
+        angles = [pose.angles()[knee] or math.nan for pose in poses]
+        assert list(line.get_ydata()) == pytest.approx(angles, abs=0.1, nan_ok=True)
     assert Path("knees.png").stat().st_size
     plt.close("all")

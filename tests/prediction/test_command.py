@@ -235,7 +235,7 @@ def test_a_raw_stream_in_a_folder_is_read_and_an_assumed_rate_is_told(run, name,
 def test_a_video_gives_what_python_streams(run):
     walk("a.mp4", 12)
     results = Predictor(Model(), Detector()).stream("a.mp4", smooth=True)
-    assert run("a.mp4", "--smooth")[1] == [result.to_json() for result in results]
+    assert run("a.mp4", "--smooth")[1] == [result.to_dict() for result in results]
 
 
 def test_angles_in_every_format(run):

@@ -20,7 +20,7 @@ def predictor():
 def test_a_file_gives_each_frame_with_its_time_image_and_poses(predictor, tmp_path):
     results = list(predictor.stream(film(tmp_path / "a.mp4", FRAMES)))
     for index, (result, box) in enumerate(zip(results, WALK, strict=True)):
-        assert (result.frame, result.to_json()["time"], result.poses[0].track) == (index, index / 10, 1)
+        assert (result.frame, result.to_dict()["time"], result.poses[0].track) == (index, index / 10, 1)
         assert result.poses[0].joints == pytest.approx(joints_of(box), abs=1.5)
         assert result.image[60, box[0] + 10, RED] > 200
 
@@ -65,6 +65,7 @@ def test_each_frames_own_boxes_get_a_pose_each_in_order_and_keep_their_tracks(pr
         ([(FRAMES[0], 1), (FRAMES[1], 0)], {}, "no earlier"),
         ([(FRAMES[0], np.nan)], {}, "time=nan"),
         ([(FRAMES[0], 0)] * 10, {}, "Give each its own"),
+        (FRAMES, {"nokeep_sides": True}, "They are .*keep_sides"),
         ([None], {}, "not NoneType"),
     ],
 )

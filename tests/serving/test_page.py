@@ -124,6 +124,7 @@ def test_a_dropped_video_is_saved_whole_in_its_own_times_and_pixels(page, tmp_pa
     wait_for(page, "Play it")
     name, results = saved(page)
     assert (name, [result["time"] for result in results]) == ("walk.jsonl", [n / 10 for n in range(12)])
+    assert [result["frame"] for result in results] == list(range(12))
     for result in results:
         assert joints(result) == pytest.approx(joints_of(box(result["time"])), abs=5)
 

@@ -24,7 +24,7 @@ PART = b'--edge\r\nContent-Disposition: form-data; name="a"; filename="a.png"\r\
 
 
 def in_python(name="upload", **boxes):
-    return Result(name, SKELETON, Predictor(Model(), Detector())(IMAGE, **boxes)).to_json()
+    return Result(name, SKELETON, Predictor(Model(), Detector())(IMAGE, **boxes)).to_dict()
 
 
 @given(st.text(max_size=20))

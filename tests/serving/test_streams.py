@@ -28,7 +28,7 @@ def test_two_clients_in_turn_each_get_what_python_streams():
                 results.append(client.post(path, params=query, content=png(clip[index])).json())
     for clip, results in zip(clips, answers, strict=True):
         expected = Predictor(Model(), alone).stream(zip(clip, times, strict=True))
-        assert results == [result.to_json() for result in expected]
+        assert results == [result.to_dict() for result in expected]
     assert [[person["track"] for person in results[-1]["people"]] for results in answers] == [[1], [1, 2]]
     assert served.calls == alone.calls < 20
 

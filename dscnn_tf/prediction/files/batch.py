@@ -100,7 +100,7 @@ class Batch:
     def _write(
         self, source: Source, poses: list[Pose], frame: int | None = None, time: float | None = None
     ) -> list[dict[str, Any]]:
-        record = Result(str(source.path), self.predictor.skeleton, poses, frame, time).to_json(self.angles)
+        record = Result(str(source.path), self.predictor.skeleton, poses, frame, time).to_dict(self.angles)
         self.journal.add(record)
         self.writer.write(record)
         return record["people"]

@@ -151,7 +151,8 @@ async function follow(own, frames, signal, live) {
     paint(own.model, people, size, live ? null : frame.picture);
     own.freeze = () => show(own.model, people, size, frame.picture);
     own.times.push(time);
-    keep(own, { source: own.name, time, people });
+    const elapsed = Number((time - own.times[0]).toFixed(6)); // A file's own clock need not start at 0.
+    keep(own, { source: own.name, frame: own.times.length - 1, time: elapsed, people });
 
     if (answered.push(performance.now()) > RATE_FRAMES) answered.shift();
     if (answered.at(-1) - listed < TEXT_MS) return;
