@@ -60,13 +60,25 @@ def test_the_joints_are_cocos_and_then_lsps_two(predictor):
     assert Predictor(predictor.model, joints="lsp").skeleton == LSP
 
 
-def test_the_savedmodels_own_graph_gives_the_estimators_pose():
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_person_who_is_not_upright_gets_the_upright_pose(predictor, turns):
+    (upright,) = predictor(CAMERAMAN.image)
+    (pose,) = predictor(np.rot90(CAMERAMAN.image, turns))
+    joints = pose.joints
+    for _ in range(turns):
+        joints = np.column_stack([len(CAMERAMAN.image) - joints[:, 1], joints[:, 0]])  # It is square.
+    assert np.median(np.linalg.norm(joints - upright.joints, axis=-1)[upright.visible]) < 2
+
+
+def test_the_savedmodels_own_graph_gives_the_estimators_poses():
     import tensorflow as tf
 
-    model, box = tf.saved_model.load(str(find_model("savedmodel"))), [[-60.0, 20, 400, 560]]
-    found = model.signatures["serving_default"](image=tf.constant(CAMERAMAN.image), boxes=tf.constant(box))
-    (pose,) = Predictor("savedmodel")(CAMERAMAN.image, box)
-    assert np.median(np.linalg.norm(found["joints"][0] - pose.joints, axis=-1)) < 0.5
+    model = tf.saved_model.load(str(find_model("savedmodel")))
+    image = np.hstack([np.rot90(CAMERAMAN.image, turns) for turns in range(4)])
+    boxes = np.float32([[left, 10, left + 490, 512] for left in range(0, 2048, 512)])
+    found = model.signatures["serving_default"](image=tf.constant(image), boxes=tf.constant(boxes))
+    for joints, pose in zip(found["joints"], Predictor("savedmodel")(image, boxes), strict=True):
+        assert np.median(np.linalg.norm(joints - pose.joints, axis=-1)) < 0.5
     nobody = model.signatures["serving_default"](image=tf.zeros((9, 9, 3), tf.uint8), boxes=tf.zeros((0, 4)))
     assert nobody["joints"].shape == (0, len(BODY), 2)
 
@@ -170,3 +182,11 @@ def test_legs_that_are_cut_off_score_low(predictor, data):
         cut.append(predictor(photo[: len(photo) * 45 // 100])[0].scores[ankles])
     assert np.mean(np.array(whole) >= VISIBLE) > 0.8
     assert np.mean(np.array(cut) >= VISIBLE) < 0.2
+
+
+def test_the_detector_gives_a_photo_the_same_boxes_after_many_of_other_shapes():
+    detector = Predictor.load().detector
+    first = detector(ASTRONAUT.image)[0]
+    for height in range(40, 512, 40):
+        detector(ASTRONAUT.image[:height])
+    np.testing.assert_array_equal(detector(ASTRONAUT.image)[0], first)
