@@ -353,3 +353,24 @@ def test_a_tracker_takes_opencvs_frames():
     seen, image = [], scene({RED: at(50)})
     Tracker(Predictor(Model(), lambda pixels: seen.append(pixels) or []))(image[..., ::-1], 0, bgr=True)
     assert (seen[0] == image).all()
+
+
+def test_ever_weaker_poses_do_not_lower_the_bar_for_keeping_a_track():
+    def pose(score):
+        return candidate(joints_of(at(50)), np.full(4, score), at(50))
+
+    track = Track(scene(), pose(0.9), 0)
+    track.anchor(scene(), pose(0.47), 0.1)
+    assert track.faded(pose(0.4))
+    assert not track.faded(pose(0.5))
+
+
+def test_a_weak_pose_of_the_whole_room_or_after_an_exit_keeps_no_track():
+    def pose(box, score=0.6):
+        return candidate(joints_of(box), np.full(4, score), box)
+
+    inside, leaving = (Track(scene(), pose(at(x), 0.9), 0) for x in (50, 180))
+    inside.lost = leaving.lost = True
+    assert inside.may_be(pose(at(55)))
+    assert not inside.may_be(pose([0, 0, 200, 120]))
+    assert not leaving.may_be(pose(at(175)))

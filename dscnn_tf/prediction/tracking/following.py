@@ -86,7 +86,7 @@ class Following:
             good = sure[n] and pose.score >= detector.min_pose_score
             if n not in owners:
                 roster.tracks += [Track(image, pose, time)] if good else []
-            elif owners[n] not in astray and (good or not owners[n].faded(pose)):
+            elif owners[n] not in astray and (good or owners[n].may_be(pose)):
                 owners[n].anchor(image, pose, time)
         self._lose_repeats({track: track.pose for track in roster.in_sight}, image, time)
 

@@ -8,12 +8,14 @@ from dscnn_tf.geometry import Array, Image, bounds, centres, sizes, whole_image
 from dscnn_tf.prediction.candidates import Candidate
 from dscnn_tf.prediction.tracking.appearance import Stillness, colours, difference
 
-_FADED = 0.5  # A subject is lost when their joints' scores fall to this share of those at detection,
-_UNLIKE = 0.4  # or their box's colours differ this much from then,
+_FADED = 0.5  # A subject is lost when their joints' scores fall to this share of their last clear pose's,
+_UNLIKE = 0.4  # or their box's colours differ this much from those at detection,
 _IN_FRAME = 0.3  # or less than this share of their box is in the frame.
 _CONVINCING = 0.7  # A pose with this score starts a track at once. Weaker ones add up, by their squares.
 _CLEAR = 0.5  # A pose with a lower score is lost
 _MISSES = 3  # once the detector has missed it this many times in a row.
+_DIMMING = 0.85  # One clear pose leaves at least this share of the scores that are expected of the next.
+_GROWN = 2.5  # A weak pose in a box of this many times the area is of something else.
 _EDGE = 0.02  # A box this near to the frame's edge, as a share of its long side, is cut off by it.
 _RESHAPED = 1.25  # A box whose length has changed by this factor since detection is due to be checked.
 _MOMENTUM = 0.1  # Seconds over which velocity is averaged.
@@ -32,6 +34,7 @@ class Track:
         self._velocity = np.zeros(2)
         self._usual = colours(image, pose.box)  # Over all detections, so that brief glare changes little.
         self._evidence, self._hits = 0.0, 0
+        self._clarity = float(pose.scores.mean())
         self.anchor(image, pose, time)
 
     def anchor(self, image: Image, pose: Candidate, time: float) -> None:
@@ -39,6 +42,8 @@ class Track:
         if (elapsed := time - self.seen) > 0:
             self._accelerate(centres(pose.box) - centres(self.pose.box), elapsed)
         self._anchor, self._shift = pose, np.zeros(2)
+        if pose.score >= _CLEAR:  # Or a row of ever weaker poses would lead the track onto the scenery.
+            self._clarity = max(float(pose.scores.mean()), _DIMMING * self._clarity)
         self._take(image, pose, time)
         self._colours = colours(image, pose.box)
         usual = self._usual + _ADAPTING * (self._colours - self._usual)
@@ -84,7 +89,12 @@ class Track:
 
     def faded(self, pose: Candidate) -> bool:
         """Whether a pose is too weak to be this subject's, unless the detector is sure of it."""
-        return not pose.visible.any() or bool(pose.scores.mean() < _FADED * self._anchor.scores.mean())
+        return not pose.visible.any() or bool(pose.scores.mean() < _FADED * self._clarity)
+
+    def may_be(self, pose: Candidate) -> bool:
+        """Whether a pose that could start no track can keep this one. Someone who has left needs a better."""
+        grown = sizes(pose.box).prod() > _GROWN * sizes(self.pose.box).prod()
+        return not (self.faded(pose) or grown or (self.lost and self.at_edge))
 
     def follow(self, image: Image, pose: Candidate, time: float) -> None:
         """Moves the box with the pose found in the `expected` one, or marks the subject as lost.
