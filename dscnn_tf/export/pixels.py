@@ -59,6 +59,6 @@ def crop(image: tf.Tensor, patch: tf.Tensor, size: Size | tf.Tensor) -> tf.Tenso
 
 
 def turned(image: tf.Tensor, turns: tf.Tensor) -> tf.Tensor:
-    """`numpy.rot90`, without the branches of TensorFlow's own, which are slow to load."""
+    """`numpy.rot90`, for a number of turns that is a tensor."""
     flipped = tf.cast(tf.where([turns >= 2, (turns == 1) | (turns == 2)])[:, 0], tf.int32)
     return tf.transpose(tf.reverse(image, flipped), tf.where(turns % 2 == 0, [0, 1, 2], [1, 0, 2]))
