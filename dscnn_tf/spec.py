@@ -12,7 +12,7 @@ import numpy as np
 from dscnn_tf import provenance
 from dscnn_tf.artifacts import Format
 from dscnn_tf.errors import require
-from dscnn_tf.geometry import Size
+from dscnn_tf.geometry import PATCH_SCALE, Size
 from dscnn_tf.skeleton import Framing, Skeleton
 from dscnn_tf.voting import Voting
 from dscnn_tf.windows import Grid
@@ -45,6 +45,7 @@ class ModelSpec:
     merges_poses: bool = False  # A version 1 SavedModel's flip test, which takes no vote.
     whole_frames: bool = True  # Whether it learnt to find its one subject in a whole frame.
     stands_up: bool = False  # Whether a person who lies or hangs is read again, upright.
+    patch_scale: float = PATCH_SCALE  # From a tight box to its body patch.
 
     @property
     def aspect(self) -> float:

@@ -190,3 +190,16 @@ def test_the_detector_gives_a_photo_the_same_boxes_after_many_of_other_shapes():
     for height in range(40, 512, 40):
         detector(ASTRONAUT.image[:height])
     np.testing.assert_array_equal(detector(ASTRONAUT.image)[0], first)
+
+
+def test_a_folder_and_a_crowd_give_the_poses_of_one_at_a_time(tmp_path, capsys):
+    predictor, image = Predictor.load(), np.hstack([ASTRONAUT.image] * 3)
+    boxes = [np.add(ASTRONAUT.box, [512 * n, 0, 512 * n, 0]) for n in range(3)]
+    for box, pose in zip(boxes, predictor(image, detections=boxes), strict=True):
+        np.testing.assert_allclose(pose.joints, predictor(image, detections=[box])[0].joints, atol=0.01)
+    images = [image, CAMERAMAN.image, ASTRONAUT.image[:, ::-1], ASTRONAUT.image[:400]] * 2
+    for number, pixels in enumerate(images):
+        PIL.Image.fromarray(pixels).save(tmp_path / f"{number}.bmp")
+    assert run(["predict", str(tmp_path)]) == 0
+    for line, pixels in zip(capsys.readouterr().out.splitlines(), images, strict=True):
+        assert json.loads(line)["people"] == [pose.to_dict() for pose in predictor(pixels)]

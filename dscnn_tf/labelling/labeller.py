@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dscnn_tf.geometry import Array, Image
+from dscnn_tf.geometry import Image
 from dscnn_tf.labelling.annotations import AnnotationSettings, Entry, annotation, write_labels
 from dscnn_tf.labelling.doubt import doubt, most_doubtful, thumbnail
 from dscnn_tf.labelling.layout import file_name, frame_name, photo_root
@@ -17,6 +17,7 @@ from dscnn_tf.prediction.files.pictures import Pictures
 from dscnn_tf.prediction.files.progress import progress_bar
 from dscnn_tf.prediction.files.reading import visit
 from dscnn_tf.prediction.files.sources import Report, Source
+from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.predictor import Predictor
 from dscnn_tf.settings import setting
 
@@ -44,7 +45,7 @@ class Labeller:
 
     def run(self, sources: Sequence[Source], report: Report, description: str) -> tuple[int, int]:
         """Returns how many images and annotations it wrote. With no image, it writes no file."""
-        visit(sources, self.journal, report, self._photo, self._video)
+        visit(sources, self.journal, report, self.predictor, self.given, self._photo, self._video)
         chosen = self._choose() if self.settings.doubtful else None
 
         def kept() -> Iterator[tuple[int, Record]]:
@@ -65,9 +66,9 @@ class Labeller:
             ledger.add(self.output.name, self.output)
         return len(counts), sum(counts)
 
-    def _photo(self, source: Source, image: Image) -> None:
+    def _photo(self, source: Source, image: Image, poses: list[Pose]) -> None:
         photo = self.saved.folder / self.names[source] if source in self.names else source.path
-        self._label(source, photo, image, self.given.get(source, Given()).detections, {})
+        self._label(source, photo, image, poses, self.given.get(source, Given()).detections is not None, {})
 
     def _video(self, source: Source) -> None:
         from dscnn_tf.media.video import open_video  # Photos never need PyAV.
@@ -87,16 +88,20 @@ class Labeller:
                         "frame": frame.index,
                         "time": round(frame.time, 6),
                     }
-                    self._label(source, self.saved.folder / name, frame.image, boxes, origin)
+                    poses = self.predictor(frame.image, detections=boxes)
+                    self._label(
+                        source, self.saved.folder / name, frame.image, poses, boxes is not None, origin
+                    )
                     if not self.settings.doubtful:
                         self.saved.write_photo(name, frame.image)
                     self.journal.save(frame.index + 1)
                 bar.update()
 
-    def _label(self, source: Source, photo: Path, image: Image, boxes: Array | None, origin: Entry) -> None:
+    def _label(
+        self, source: Source, photo: Path, image: Image, poses: list[Pose], given: bool, origin: Entry
+    ) -> None:
         height, width, _ = image.shape
-        boxed = boxes is not None or self.predictor.detector is not None
-        poses = self.predictor(image, detections=boxes)
+        boxed = given or self.predictor.detector is not None
         name = file_name(photo, photo_root(self.output))
         record = {
             "source": str(source.path),

@@ -2,8 +2,8 @@
 
 import collections
 import contextlib
+import functools
 import itertools
-import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ import numpy as np
 from av.stream import Disposition
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
+from dscnn_tf import cores
 from dscnn_tf.artifacts import partial_path
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Image
@@ -30,7 +31,6 @@ _FORMATS = (
     "h264,hevc,obu,av1,m4v,mpegvideo,h263,vc1,mjpeg,mpjpeg,jpeg_pipe"
 )
 _USUAL_RATE = Fraction(25)  # Frames a second, for a video that states none.
-_THREADS = 4  # The most that decode. Each holds frames of its own.
 _AHEAD = 2  # Frames that are made ready while the caller works on an earlier one.
 _TICK = Fraction(1, 90_000)  # The unit of time in a written video.
 
@@ -55,7 +55,7 @@ class Video:
         self._path, self._container, self._stream = path, container, _main_track(path, container)
         self._codec = self._stream.codec_context
         require(self._codec, f"{path}: its video codec is unknown. Convert it to H.264.")
-        self._codec.thread_type, self._codec.thread_count = "AUTO", min(os.cpu_count() or 1, _THREADS)
+        self._codec.thread_type, self._codec.thread_count = "AUTO", cores.WORKERS
         self.rate = _fraction(self._stream.guessed_rate, _USUAL_RATE)
         self._seconds = (container.duration or 0) / av.time_base
         raw = av.format.Flags.no_timestamps in av.format.Flags(container.format.flags)
@@ -75,9 +75,10 @@ class Video:
         """Each frame from number `start` on. After a broken video's last, a `DamagedVideo`."""
         frames = self._frames(start)
         frame = next(frames, None)  # Reaching the first can take long, and Ctrl-C stops only this thread.
-        coming = collections.deque(self._reader.submit(next, frames, None) for _ in range(_AHEAD - 1))
+        read = functools.partial(cores.submit, self._reader, lambda left: next(left, None), frames)
+        coming = collections.deque(read() for _ in range(_AHEAD - 1))
         while frame is not None:
-            coming.append(self._reader.submit(next, frames, None))
+            coming.append(read())
             yield frame
             frame = coming.popleft().result()
 

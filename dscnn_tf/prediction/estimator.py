@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dscnn_tf import geometry, upright
+from dscnn_tf import cores, geometry, upright
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media.crops import crop, cut_out
 from dscnn_tf.runtimes import Runtime, load_runtime
@@ -16,6 +16,7 @@ from dscnn_tf.spec import MASK_MARGIN, ModelSpec, find_model
 from dscnn_tf.voting import Votes
 
 _View = tuple[Image, Array]  # The pixels that a crop may show, and their top left corner in the image.
+_Look = tuple[Array, _View, int]  # A body patch, its view, and the quarter turns of its crop.
 
 _BATCH = 8  # People, which bounds the memory that a crowd takes.
 _AGREEMENT = 0.25  # In d(J). Two places farther apart are rival answers, and their middle is neither.
@@ -41,6 +42,7 @@ class Estimator:
     def __init__(self, spec: ModelSpec, runtime: Runtime, folder: Path) -> None:
         self.spec, self.folder, self._runtime = spec, folder, runtime
         self._voting, self._partners = spec.voting(), spec.skeleton.mirrored()
+        self.needs_one_core = spec.format == "litert"  # The other runtimes spread a batch over the cores.
 
     @classmethod
     def load(cls, name: str | os.PathLike[str] | None = None) -> "Estimator":
@@ -59,7 +61,7 @@ class Estimator:
 
         A model that was trained so sees padding from `margin` beyond the box, as a share of its long side.
         """
-        patches = geometry.scaled(boxes, geometry.PATCH_SCALE)
+        patches = geometry.scaled(boxes, self.spec.patch_scale)
         if not self.spec.masked:
             return self(image, patches)
         return self._stood_up(patches, [cut_out(image, geometry.grown(box, margin)) for box in boxes])
@@ -75,19 +77,21 @@ class Estimator:
             found[n] = one if upright.is_better(one.scores, found[n].scores) else found[n]
         return found
 
-    def _in_batches(self, looks: Sequence[tuple[Array, _View, int]]) -> list[Estimate]:
-        """A pose for each patch, in its view, with its crop turned that many times."""
-        estimates: list[Estimate] = []
-        for start in range(0, len(looks), _BATCH):
-            crops, placings = [], []
-            for patch, (pixels, corner), turns in looks[start : start + _BATCH]:
-                width, height = self.spec.size[:: -1 if turns % 2 else 1]
-                patch = geometry.fitted(patch, width / height)
-                crops.append(np.rot90(crop(pixels, patch - np.tile(corner, 2), (width, height)), turns))
-                placings.append((patch, turns))
-            found = zip(self._estimate(np.stack(crops)), placings, strict=True)
-            estimates += (_in_image(one, *placing) for one, placing in found)
-        return estimates
+    def _in_batches(self, looks: Sequence[_Look]) -> list[Estimate]:
+        if self.needs_one_core:
+            return cores.each(lambda look: self._in_batch([look])[0], looks)
+        batches = (looks[start : start + _BATCH] for start in range(0, len(looks), _BATCH))
+        return [one for batch in batches for one in self._in_batch(batch)]
+
+    def _in_batch(self, looks: Sequence[_Look]) -> list[Estimate]:
+        crops, placings = [], []
+        for patch, (pixels, corner), turns in looks:
+            width, height = self.spec.size[:: -1 if turns % 2 else 1]
+            patch = geometry.fitted(patch, width / height)
+            crops.append(np.rot90(crop(pixels, patch - np.tile(corner, 2), (width, height)), turns))
+            placings.append((patch, turns))
+        found = zip(self._estimate(np.stack(crops)), placings, strict=True)
+        return [_in_image(one, *placing) for one, placing in found]
 
     def _estimate(self, crops: Array) -> list[Estimate]:
         found, threshold = self._runtime(crops), self.spec.second_look

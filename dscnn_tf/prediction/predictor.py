@@ -74,6 +74,11 @@ class Predictor:
         """Either "person", for people, or "frame", for any other subject."""
         return self.model.spec.framing
 
+    @property
+    def needs_one_core(self) -> bool:
+        """Whether several photos are best worked on at once. Float networks fill the processor with one."""
+        return self.model.needs_one_core and (self.detector is None or self.detector.needs_one_core)
+
     def __call__(
         self,
         image: ImageLike,

@@ -2,7 +2,6 @@
 
 import argparse
 import difflib
-import os
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -10,6 +9,7 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners import create_runner
 
+from dscnn_tf import cores
 from dscnn_tf.errors import InputError, require
 
 _DASK = "apache_beam.runners.dask.dask_runner.DaskRunner"  # Beam knows this runner only by its full name.
@@ -27,7 +27,7 @@ def new_pipeline(beam_flags: Sequence[str], shards: int) -> beam.Pipeline:
 
     defaults = []
     if name is None:
-        workers = min(os.cpu_count() or 1, shards) if shards > 2 else 1
+        workers = min(cores.COUNT, shards) if shards > 2 else 1
         mode = "multi_threading" if workers > 1 else "in_memory"  # The work is OpenCV's, which frees the GIL.
         name, defaults = "FnApiRunner", [f"--direct_running_mode={mode}", f"--direct_num_workers={workers}"]
     elif dask and "--dask_npartitions" not in given:

@@ -1,55 +1,70 @@
 """An int8 model in LiteRT, which needs no TensorFlow."""
 
-import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
+from dscnn_tf import cores
 from dscnn_tf.backend import quiet
 from dscnn_tf.errors import InputError
 from dscnn_tf.geometry import Array
 from dscnn_tf.spec import ModelSpec
 
 FILE, DETECTOR_FILE = "model.tflite", "detector.tflite"
-_THREADS = 2
-_SHAPES = 8  # Two looks at wide and tall photos of the two usual proportions.
+_THREADS = min(2, cores.COUNT)  # More gain little on networks as small as these.
+_SHAPES = 6  # Two looks at wide, tall and square photos.
 _Run = Callable[..., dict[str, Array]]
 
 
 class Runtime:
     def __init__(self, folder: Path, _: ModelSpec) -> None:
-        self._run, self._lock = _open(folder / FILE), threading.Lock()  # It has one set of buffers.
+        self._run = _Interpreters(folder / FILE, "crop")
 
     def __call__(self, crops: Array) -> dict[str, Array]:
-        with self._lock:
-            found = [self._run(crop=crop[None]) for crop in crops]
+        found = [self._run(crop[None]) for crop in crops]
         return {name: np.concatenate([one[name] for one in found]) for name in found[0]}
 
 
 class DetectorRuntime:
-    """An interpreter takes nearly as long to change its input's shape as to run, so each shape has one."""
-
     def __init__(self, folder: Path) -> None:
-        self._path, self._lock = folder / DETECTOR_FILE, threading.Lock()
-        self._spare, self._by_shape = [_open(self._path)], dict[tuple[int, ...], _Run]()
+        self._run = _Interpreters(folder / DETECTOR_FILE, "image")
 
     def __call__(self, image: Array) -> Array:
+        return self._run(image)["cells"]
+
+
+class _Interpreters:
+    """Each worker has interpreters of its own, with one thread. All other callers take turns at one set.
+
+    An interpreter takes nearly as long to change its input's shape as to run, so each shape has one.
+    """
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._name, self._lock, self._own = name, threading.Lock(), dict[int, dict[Hashable, _Run]]()
+        try:
+            self._model = path.read_bytes()  # Later interpreters must not find the file replaced.
+            with quiet():  # The process's first interpreter announces itself.
+                self._shared: dict[Hashable, _Run] = {None: self._open(_THREADS)}
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path}: missing or damaged. Export it again.") from error
+
+    def __call__(self, pixels: Array) -> dict[str, Array]:
+        if cores.in_worker():
+            return self._run(self._own.setdefault(threading.get_ident(), {}), pixels, 1)
         with self._lock:
-            if len(self._by_shape) == _SHAPES and image.shape not in self._by_shape:
-                self._spare.append(self._by_shape.pop(next(iter(self._by_shape))))  # The longest unused.
-            run = self._by_shape.pop(image.shape, None) or (self._spare or [_open(self._path)]).pop()
-            self._by_shape[image.shape] = run
-            return run(image=image)["cells"]
+            return self._run(self._shared, pixels, _THREADS)
 
+    def _run(self, by_shape: dict[Hashable, _Run], pixels: Array, threads: int) -> dict[str, Array]:
+        run = by_shape.pop(pixels.shape, None) or by_shape.pop(None, None)
+        if not run:  # The first is the longest unused.
+            run = by_shape.pop(next(iter(by_shape))) if len(by_shape) == _SHAPES else self._open(threads)
+        by_shape[pixels.shape] = run
+        return run(**{self._name: pixels})
 
-def _open(path: Path) -> _Run:
-    try:
-        with quiet():
-            interpreter = Interpreter(str(path), num_threads=min(_THREADS, os.cpu_count() or 1))
-            interpreter.allocate_tensors()
-    except ValueError as error:
-        raise InputError(f"{path}: missing or damaged. Export it again.") from error
-    return interpreter.get_signature_runner()
+    def _open(self, threads: int) -> _Run:
+        interpreter = Interpreter(model_content=self._model, num_threads=threads)
+        interpreter.allocate_tensors()
+        return interpreter.get_signature_runner()

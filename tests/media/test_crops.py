@@ -28,3 +28,9 @@ def test_a_shrunken_photo_is_pillows_own_within_rounding(person, size):
 def test_white_stays_white_however_many_rows_are_summed():
     image = np.full((2000, 4, 3), 255, np.uint8)
     assert (crop(image, np.array([0, 0, 4, 2000]), (2, 2)) == 255).all()
+
+
+def test_a_crop_that_is_made_in_halves_has_no_seam(person):
+    expected = PIL.Image.fromarray(person.image).resize((301, 333), PIL.Image.Resampling.BILINEAR)
+    found = crop(person.image, np.array([0, 0, 512, 512]), (301, 333))
+    np.testing.assert_allclose(found, np.array(expected, int), atol=1)

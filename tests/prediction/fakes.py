@@ -64,6 +64,8 @@ def _people(image):
 class Model:
     """An estimator that finds the person nearest each patch's middle, or gives low scores for nobody."""
 
+    needs_one_core = False
+
     def __init__(self, framing="person", refinements=0, skeleton=SKELETON, jitter=0.0):
         self.spec = SimpleNamespace(skeleton=skeleton, framing=framing, refinements=refinements, aspect=1.0)
         self.spec.whole_frames, self.folder = True, Path("no-such-model")

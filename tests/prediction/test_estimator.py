@@ -108,3 +108,13 @@ def test_a_folder_named_savedmodel_wins_over_the_shipped_model(tmp_path, monkeyp
     assert (find_model(None), find_model("savedmodel")) == (SHIPPED / "int8", SHIPPED / "savedmodel")
     (tmp_path / "savedmodel").mkdir()
     assert find_model("savedmodel") == Path("savedmodel")
+
+
+@pytest.mark.parametrize("scale", [1.05, 1.5])
+def test_a_tight_box_is_enlarged_as_the_model_says(scale):
+    runtime = Spots()
+    model = Estimator(dataclasses.replace(SPEC, patch_scale=scale), runtime, Path())
+    image = np.zeros((200, 300, 3), np.uint8)
+    image[60:140, 130:170] = 255
+    model.detected(image, np.float32([[130, 60, 170, 140]]))
+    assert runtime.crops[0].mean() / 255 == pytest.approx(scale**-2, abs=0.01)

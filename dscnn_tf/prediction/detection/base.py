@@ -13,6 +13,7 @@ class Detector:
     min_pose_score = 0.0  # A box whose pose scores less was a false one.
     folder: Path | None = None  # That of an exported one.
     interval = 0.1  # The seconds of video between its runs that its cost allows.
+    needs_one_core = False  # Whether it runs well on several images at once.
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
         """A tight box around each subject, (N, 4), and its confidence, (N,).

@@ -21,7 +21,7 @@ class SmallDetector(Detector):
     def __init__(self, spec: DetectorSpec, network: Callable[[Array], Array]) -> None:
         self.spec, self._network = spec, network
         self.min_score, self.least_score = spec.min_score, spec.least_score
-        self.min_pose_score = spec.min_pose_score
+        self.min_pose_score, self.needs_one_core = spec.min_pose_score, spec.format == "litert"
 
     @classmethod
     def load(cls, folder: Path) -> "SmallDetector":

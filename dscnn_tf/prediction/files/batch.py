@@ -46,12 +46,12 @@ class Batch:
             if self.journal.resumed:
                 self._saved_tracker()  # A damaged one stops the run here, and not just its video.
                 self.writer.resume(self.journal.results)
-            visit(sources, self.journal, report, self._photo, functools.partial(self._video, report))
+            on_video = functools.partial(self._video, report)
+            visit(sources, self.journal, report, self.predictor, self.given, self._photo, on_video)
             self.writer.finish(self.journal.results)
 
-    def _photo(self, source: Source, image: Image) -> None:
-        given = self.given.get(source, Given())
-        people = self._write(source, self.predictor(image, given.boxes, detections=given.detections))
+    def _photo(self, source: Source, image: Image, poses: list[Pose]) -> None:
+        people = self._write(source, poses)
         if self.overlays:
             self.overlays.write_photo(self.names[source], self._drawn(image, people))
 

@@ -1,27 +1,27 @@
 """Going through a run's photos and videos, where a bad file costs only its own result."""
 
-import collections
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 
+from dscnn_tf import cores
 from dscnn_tf.errors import InputError
 from dscnn_tf.geometry import Image
 from dscnn_tf.media.images import is_sequence, read_image
 from dscnn_tf.prediction.detection.detector import NoDetector
+from dscnn_tf.prediction.files.boxes import Given
 from dscnn_tf.prediction.files.journal import Journal
 from dscnn_tf.prediction.files.progress import progress_bar
 from dscnn_tf.prediction.files.sources import Report, Source
-
-_MOST_DECODERS = 4  # Each holds a photo, and more would only wait for the networks.
+from dscnn_tf.prediction.pose import Pose
+from dscnn_tf.prediction.predictor import Predictor
 
 
 def visit(
     sources: Sequence[Source],
     journal: Journal,
     report: Report,
-    on_photo: Callable[[Source, Image], None],
+    predictor: Predictor,
+    given: Mapping[Source, Given],
+    on_photo: Callable[[Source, Image, list[Pose]], None],
     on_video: Callable[[Source], None],
 ) -> None:
     """Hands on each source that the journal has not finished, and reports each that cannot be read whole."""
@@ -30,12 +30,19 @@ def visit(
     for earlier in journal.problems:
         report.problem(earlier)
     left = sources[journal.done :]
-    decoders = min(os.cpu_count() or 1, _MOST_DECODERS)
-    with (
-        ThreadPoolExecutor(decoders) as pool,
-        progress_bar(len(sources), "file", hidden=len(sources) == 1, done=journal.done) as progress,
-    ):
-        photos = _ahead(pool, [source.path for source in left if not source.is_video], decoders)
+    photos = [source for source in left if not source.is_video]
+    early = predictor.needs_one_core and len(photos) > 1
+
+    def find(source: Source, image: Image) -> list[Pose]:
+        own = given.get(source, Given())
+        return predictor(image, own.boxes, detections=own.detections)
+
+    def prepare(source: Source) -> tuple[Image, list[Pose] | None]:
+        image = read_image(source.path)
+        return image, find(source, image) if early else None
+
+    with progress_bar(len(sources), "file", hidden=len(sources) == 1, done=journal.done) as progress:
+        prepared = cores.ahead(prepare, photos)
         for source in left:
             problem = None
             journal.begin()
@@ -43,7 +50,8 @@ def visit(
                 if source.is_video:
                     on_video(source)
                 else:
-                    on_photo(source, next(photos).result())
+                    image, poses = next(prepared).result()
+                    on_photo(source, image, find(source, image) if poses is None else poses)
                     if is_sequence(source.path):
                         report.note(f"{source.path}: has several pages or frames, and only one was read.")
             except NoDetector:
@@ -52,14 +60,3 @@ def visit(
                 report.problem(problem := str(error))
             journal.end(problem)
             progress.update()
-
-
-def _ahead(pool: ThreadPoolExecutor, paths: Sequence[Path], count: int) -> Iterator[Future[Image]]:
-    """Each photo's pixels in turn, while the next `count` are being decoded."""
-    waiting: collections.deque[Future[Image]] = collections.deque()
-    for path in paths:
-        waiting.append(pool.submit(read_image, path))
-        if len(waiting) > count:
-            yield waiting.popleft()
-    while waiting:
-        yield waiting.popleft()
