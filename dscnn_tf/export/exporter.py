@@ -121,13 +121,15 @@ class _Model:
             pose, spec = self.pose
             crops = _blotches(spec.size) if pose.int8 else poses.calibration_crops(spec, pose.records)
             made = (
-                pose.int8.read_bytes() if pose.int8 else to_litert(traced(pose.run, pose.weights, 1), crops)
+                pose.int8.read_bytes()
+                if pose.int8
+                else to_litert(traced(pose.run, pose.weights, 1, centred=True), crops)
             )
             (self.folder / litert.FILE).write_bytes(made)
         if self.detector:
             detector, _ = self.detector
             images = detectors.calibration_images(detector.run, detector.records)
-            module = traced_detector(detector.run, detector.weights)
+            module = traced_detector(detector.run, detector.weights, centred=True)
             (self.folder / litert.DETECTOR_FILE).write_bytes(to_litert(module, images))
         return self._difference(crops[:_CHECKED], images[:_CHECKED])
 

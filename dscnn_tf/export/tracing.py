@@ -9,13 +9,13 @@ from dscnn_tf.networks.weights import Weights, fold, set_weights
 from dscnn_tf.training.runs import DetectorRun, Run
 
 
-def traced(run: Run, weights: Weights, batch: int | None) -> tf.Module:
+def traced(run: Run, weights: Weights, batch: int | None, centred: bool = False) -> tf.Module:
     """The `fast` network, for that many crops, or any number.
 
     It gives `logits`, `offsets`, `scores`, and `joints` in shares of the crop.
     """
-    network = run.network(folded=True, grid=run.grid())
-    set_weights(network, fold(weights))
+    network = run.network(folded=True, centred=centred, grid=run.grid())
+    set_weights(network, fold(weights, centred))
     width, height = run.recipe.network.input_size
 
     @tf.function(
@@ -35,10 +35,10 @@ def traced(run: Run, weights: Weights, batch: int | None) -> tf.Module:
     return _module(pose, network)
 
 
-def traced_detector(run: DetectorRun, weights: Weights) -> tf.Module:
+def traced_detector(run: DetectorRun, weights: Weights, centred: bool = False) -> tf.Module:
     """The detector, from one `image` of any size to its `cells`."""
-    network = run.network(folded=True)
-    set_weights(network, fold(weights))
+    network = run.network(folded=True, centred=centred)
+    set_weights(network, fold(weights, centred))
 
     @tf.function(input_signature=[tf.TensorSpec((1, None, None, 3), tf.uint8, "image")], autograph=False)
     def cells(image: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -7,7 +7,7 @@ Out: `logits` (B, K, L + 1), first for no joint, and `offsets` (B, K, L, 2), in 
 import keras
 
 from dscnn_tf.networks import fast, paper
-from dscnn_tf.networks.layers import Convolutions, standardise
+from dscnn_tf.networks.layers import Convolutions, centre, standardise
 from dscnn_tf.networks.settings import NetworkSettings
 from dscnn_tf.windows import Grid
 
@@ -17,6 +17,7 @@ def build_network(
     joints: int,
     *,
     folded: bool = False,
+    centred: bool = False,
     synchronized: bool = False,
     grid: Grid | None = None,
 ) -> keras.Model:
@@ -26,5 +27,6 @@ def build_network(
         inputs["windows"] = keras.Input((None, 4), dtype="float32", name="windows")
     score = fast.score_windows if settings.architecture == "fast" else paper.score_windows
     convolve = Convolutions(folded, synchronized)
-    outputs = score(standardise(inputs["crop"]), inputs.get("windows", grid), settings, joints, convolve)
+    crop = (centre if centred else standardise)(inputs["crop"])
+    outputs = score(crop, inputs.get("windows", grid), settings, joints, convolve)
     return keras.Model(inputs, outputs, name=f"dscnn_{settings.architecture}")

@@ -9,17 +9,19 @@ from keras import layers, ops
 
 from dscnn_tf.cells import STRIDES, cell_boxes, cell_table
 from dscnn_tf.networks.backbones import mobilenet
-from dscnn_tf.networks.layers import Convolutions, Tensor, standardise
+from dscnn_tf.networks.layers import Convolutions, Tensor, centre, standardise
 
 _WIDTHS = (48, 96, 128)  # At each stride.
 _FIRST_OUTPUTS = (-5.0, 0.7, 0.7, 0.7, 0.7)  # Few cells show a subject, and it reaches two strides each way.
 
 
-def build_detector(*, folded: bool = False, synchronized: bool = False, placed: bool = False) -> keras.Model:
+def build_detector(
+    *, folded: bool = False, centred: bool = False, synchronized: bool = False, placed: bool = False
+) -> keras.Model:
     """A network with random weights. If `placed`, a cell gives its logit, box, centre and stride (8)."""
     image = keras.Input((None, None, 3), dtype="uint8", name="image")
     convolve = Convolutions(folded, synchronized)
-    stages = mobilenet(standardise(image), "stem", convolve)
+    stages = mobilenet((centre if centred else standardise)(image), "stem", convolve)
 
     x = convolve(stages[-1], "deep", _WIDTHS[-1])
     levels = [x]

@@ -31,7 +31,8 @@ def score_windows(
         return term(name, SampleGrid(_SAMPLES, windows)(features))
 
     zoomed = settings.part_zoom > 1
-    body = layers.AveragePooling2D(settings.part_zoom)(crop) if zoomed else crop
+    # Halving by interpolation is average pooling, for which LiteRT has no quick int8 kernel.
+    body = layers.Resizing(crop.shape[1] // 2, crop.shape[2] // 2)(crop) if zoomed else crop
     shared = _shared_layers(body, settings, convolve)(body)
     terms, outputs = [], {}
     if settings.sources != "body":

@@ -9,17 +9,29 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from dscnn_tf.networks.winograd import WinogradConv2D
+from dscnn_tf.networks.convolution import QuickConv2D
 
 Tensor = Any
 EPSILON = 1e-5  # Of batch normalisation, as in the ImageNet weights.
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
+_GREY = 115  # About that mean.
 
 
 def standardise(pixels: Tensor) -> Tensor:
     """RGB values from 0 to 255, on the scale that ImageNet networks expect."""
     return (ops.cast(pixels, "float32") - _MEAN) * (1 / _DEVIATION)
+
+
+def centre(pixels: Tensor) -> Tensor:
+    """Stands in for `standardise`, which would take LiteRT a third of its time. See `for_centred`."""
+    return ops.cast(pixels, "float32") - _GREY
+
+
+def for_centred(kernel: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """A first convolution that takes centred pixels. Only its padding differs: grey, for the mean colour."""
+    kernel = kernel / _DEVIATION[:, None]
+    return kernel, bias + ops.sum(kernel * (_GREY - _MEAN)[:, None], axis=(0, 1, 2))
 
 
 class FusedNormalization(layers.BatchNormalization):
@@ -62,7 +74,7 @@ class Convolutions:
         if filters is None:
             kind = functools.partial(layers.DepthwiseConv2D, depthwise_initializer="he_normal")
         else:
-            whole = layers.Conv2D if self.folded else WinogradConv2D
+            whole = layers.Conv2D if self.folded else QuickConv2D
             kind = functools.partial(whole, filters, kernel_initializer="he_normal")
         x = kind(size, stride, "same" if stride == 1 else "valid", use_bias=self.folded, name=name)(x)
         if not self.folded:
@@ -106,8 +118,8 @@ class Attend(layers.Layer):
                 ops.reshape(x, (-1, height * width, channels // self.HEAD, self.HEAD)), order
             )
 
-        affinity = ops.matmul(by_head(queries) * self.HEAD**-0.5, by_head(keys, (0, 2, 3, 1)))
-        weights = ops.cast(ops.softmax(ops.cast(affinity, "float32")), self.compute_dtype)
+        affinity = ops.matmul(by_head(queries), by_head(keys, (0, 2, 3, 1)))
+        weights = ops.cast(ops.softmax(ops.cast(affinity, "float32") * self.HEAD**-0.5), self.compute_dtype)
         mixed = ops.transpose(ops.matmul(weights, by_head(values)), (0, 2, 1, 3))
         return ops.reshape(mixed, (-1, height, width, channels))
 

@@ -12,7 +12,7 @@ from keras import ops
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
 from dscnn_tf.names import match_joints
-from dscnn_tf.networks.layers import EPSILON
+from dscnn_tf.networks.layers import EPSILON, for_centred
 from dscnn_tf.skeleton import Skeleton
 
 Weights = dict[str, Any]
@@ -53,14 +53,20 @@ def read_tensors(path: Path) -> dict[str, Array]:
         raise InputError(f"{path}: not a readable safetensors file ({error}).") from error
 
 
-def fold(weights: Weights) -> Weights:
-    """The same function with each batch normalisation moved into its convolution."""
+def fold(weights: Weights, centred: bool = False) -> Weights:
+    """The same function with each batch normalisation moved into its convolution.
+
+    For a `centred` network, the scaling of the pixels moves into the convolutions that read them.
+    """
     folded = {name: value for name, value in weights.items() if "_norm/" not in name}
     for layer in (name.removesuffix("_norm/gamma") for name in weights if name.endswith("_norm/gamma")):
         scale = weights[f"{layer}_norm/gamma"] * ops.rsqrt(weights[f"{layer}_norm/moving_variance"] + EPSILON)
         kernel = weights[f"{layer}/kernel"]  # A depthwise one has its channels in its third axis.
         folded[f"{layer}/kernel"] = kernel * ops.reshape(scale, (-1, kernel.shape[-1]))
         folded[f"{layer}/bias"] = weights[f"{layer}_norm/beta"] - weights[f"{layer}_norm/moving_mean"] * scale
+        if centred and kernel.shape[2] == 3:
+            names = f"{layer}/kernel", f"{layer}/bias"
+            folded |= zip(names, for_centred(*map(folded.get, names)), strict=True)
     return folded
 
 

@@ -8,8 +8,7 @@ import functools
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
-from keras import layers, ops
+from keras import ops
 
 from dscnn_tf.geometry import Array
 
@@ -44,20 +43,12 @@ def _transforms(height: int, width: int) -> tuple[Array, Array, Array]:
     )
 
 
-class WinogradConv2D(layers.Conv2D):
-    """A `Conv2D` that trains by Winograd's method where that is quicker. bfloat16 is too coarse for it."""
-
-    def convolution_op(self, inputs: Tensor, kernel: Tensor) -> Tensor:
-        _, height, width, channels = inputs.shape
-        suits = (self.kernel_size, self.strides, self.compute_dtype) == ((3, 3), (1, 1), "float32")
-        suits = suits and height and width
-        if not suits or not 16 <= height * width <= channels // 2 or tf.config.list_physical_devices("GPU"):
-            return super().convolution_op(inputs, kernel)
-        of_kernel, into, back = _transforms(height, width)
-        weights = ops.reshape(
-            ops.matmul(of_kernel, ops.reshape(kernel, (9, -1))), (-1, channels, self.filters)
-        )
-        cells = ops.reshape(ops.transpose(inputs, (1, 2, 0, 3)), (height * width, -1))
-        products = ops.matmul(ops.reshape(ops.matmul(into, cells), (len(of_kernel), -1, channels)), weights)
-        cells = ops.matmul(back, ops.reshape(products, (back.shape[1], -1)))
-        return ops.transpose(ops.reshape(cells, (height, width, -1, self.filters)), (2, 0, 1, 3))
+def convolve(inputs: Tensor, kernel: Tensor) -> Tensor:
+    """A map (B, H, W, C) under a kernel (3, 3, C, F), with zeros around it."""
+    (_, height, width, channels), filters = inputs.shape, kernel.shape[-1]
+    of_kernel, into, back = _transforms(height, width)
+    weights = ops.reshape(ops.matmul(of_kernel, ops.reshape(kernel, (9, -1))), (-1, channels, filters))
+    cells = ops.reshape(ops.transpose(inputs, (1, 2, 0, 3)), (height * width, -1))
+    products = ops.matmul(ops.reshape(ops.matmul(into, cells), (len(of_kernel), -1, channels)), weights)
+    cells = ops.matmul(back, ops.reshape(products, (back.shape[1], -1)))
+    return ops.transpose(ops.reshape(cells, (height, width, -1, filters)), (2, 0, 1, 3))

@@ -2,16 +2,18 @@ import keras
 import numpy as np
 import pytest
 import safetensors.numpy
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dscnn_tf.errors import InputError
 from dscnn_tf.networks.build import build_network
-from dscnn_tf.networks.layers import FusedNormalization
+from dscnn_tf.networks.convolution import QuickConv2D
+from dscnn_tf.networks.detector import build_detector
+from dscnn_tf.networks.layers import FusedNormalization, centre, for_centred, standardise
 from dscnn_tf.networks.sampling import SampleWindows
 from dscnn_tf.networks.settings import NetworkSettings
 from dscnn_tf.networks.weights import carry_over, fold, get_weights, load_imagenet, set_weights
-from dscnn_tf.networks.winograd import WinogradConv2D
 from dscnn_tf.skeleton import Skeleton
 from dscnn_tf.windows import Grid
 
@@ -173,7 +175,50 @@ def test_only_the_zoomed_part_stem_sees_the_finest_detail():
 @pytest.mark.parametrize("shape", [(12, 8), (5, 10)])
 def test_winograds_convolution_is_the_usual_one(shape):
     maps = np.random.default_rng(0).normal(size=(2, *shape, 256)).astype(np.float32)
-    layer = WinogradConv2D(8, 3, padding="same", use_bias=False)
+    layer = QuickConv2D(8, 3, padding="same", use_bias=False)
     found, expected = layer(maps), keras.ops.conv(maps, layer.kernel, padding="same")
     np.testing.assert_allclose(found, expected, atol=1e-3)
     assert not np.array_equal(found, expected)  # Or it was not used.
+
+
+@pytest.mark.parametrize("shape", [(12, 8), (3, 7)])
+def test_the_quick_gradient_is_the_usual_one(shape):
+    rng = np.random.default_rng(0)
+    maps, errors = (tf.constant(rng.normal(size=(3, *shape, depth)), tf.bfloat16) for depth in (256, 8))
+    layer = QuickConv2D(8, 3, padding="same", use_bias=False, dtype="mixed_bfloat16")
+    layer.build(maps.shape)
+
+    def gradients(convolve, dtype):
+        inputs = tf.cast(maps, dtype)
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            outputs = convolve(inputs)
+        return tape.gradient(outputs, [inputs, layer.kernel.value], tf.cast(errors, dtype))
+
+    usual = gradients(lambda inputs: tf.nn.conv2d(inputs, layer.kernel, 1, "SAME"), tf.float32)
+    for found, expected in zip(gradients(layer, tf.bfloat16), usual, strict=True):
+        np.testing.assert_allclose(tf.cast(found, tf.float32), expected, atol=0.02 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("task", ["pose", "detector"])
+def test_a_network_for_centred_pixels_is_the_same_but_for_its_padding(task, monkeypatch):
+    def build(**options):
+        if task == "detector":
+            return build_detector(**options)
+        return build_network(small(part_zoom=2, crop_size=32), 3, grid=GRID, **options)
+
+    monkeypatch.setattr("dscnn_tf.networks.layers._GREY", np.float32([0.485, 0.456, 0.406]) * 255)
+    network, quick = build(), build(folded=True, centred=True)
+    weights = shaken(network)
+    inputs = {"image" if task == "detector" else "crop": CROPS}
+    set_weights(quick, fold(weights, centred=True))
+    for key, expected in network(inputs).items():
+        np.testing.assert_allclose(quick(inputs)[key], expected, atol=1e-3 * np.abs(expected).max())
+
+
+def test_a_first_convolution_for_centred_pixels_gives_the_same_sums():
+    rng = np.random.default_rng(0)
+    kernel, bias = rng.normal(size=(3, 3, 3, 4)).astype(np.float32), np.float32([1, 2, 3, 4])
+    moved, shifted = for_centred(kernel, bias)
+    expected = keras.ops.conv(standardise(CROPS), kernel) + bias
+    np.testing.assert_allclose(keras.ops.conv(centre(CROPS), moved) + shifted, expected, atol=1e-3)
