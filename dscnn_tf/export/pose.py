@@ -50,6 +50,7 @@ def spec_of(run: Run, form: str, second_look: float) -> ModelSpec:
         masked=subject.framing == "person" and run.recipe.pairs.boxed > 0,
         whole_frames=subject.framing == "person" or subject.whole_frames,
         stands_up=fast and subject.framing == "person" and upright.has_trunk(subject.skeleton),
+        patch_scale=run.recipe.pairs.patch_scale,
     )
 
 

@@ -42,7 +42,7 @@ def detected(image: tf.Tensor, spec: ModelSpec, poses: Poses, detect: Detect, le
     """The poses that score at least `least` and that NMS keeps, the best first."""
     boxes, confidences = detect(image)
     shown = pixels.grown(boxes, MASK_MARGIN) if spec.masked else 0 * boxes + pixels.whole_image(image)
-    found = _scored(poses(image, scaled(boxes, PATCH_SCALE), shown), boxes, confidences)
+    found = _scored(poses(image, scaled(boxes, spec.patch_scale), shown), boxes, confidences)
     visible = tf.cast(found["scores"] >= VISIBLE, tf.float32)
     believed = (found["pose_scores"] >= least) & (tf.reduce_max(visible, axis=-1) > 0)
     believed &= tf.reduce_min(sizes(boxes), axis=-1) > 0

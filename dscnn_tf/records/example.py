@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from dscnn_tf.geometry import Array, Image, labelled
 from dscnn_tf.media.images import decode_image
+from dscnn_tf.records.scenes import Scene
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,14 @@ class Example:
     parts: Array  # (P, 4): the part patches (Eq. 3).
     bodies: Array  # (Q, 4): the body patches (Eq. 4).
     pairing: Array  # (P,): each part patch's body patch; empty if there is none.
+
+    @classmethod
+    def of_nobody(cls, scene: Scene, joints: int) -> "Example":
+        """A photo that shows nobody, as a person whose joints are all out of view. It has no box."""
+        nowhere, none = np.full((joints, 2), np.nan, np.float32), np.zeros((0, 4), np.float32)
+        flags = np.zeros(joints, bool), np.ones(joints, bool)
+        box, pairing = np.full(4, np.nan, np.float32), np.zeros(0, int)
+        return cls(scene.name, scene.source, scene.jpeg, nowhere, *flags, box, 0.0, none, none, pairing)
 
     @property
     def unknown(self) -> Array:

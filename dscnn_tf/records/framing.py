@@ -12,7 +12,8 @@ from dscnn_tf.records.settings import PairSettings
 from dscnn_tf.records.warp import to_shares, transform
 from dscnn_tf.skeleton import Skeleton
 
-_ZOOMS = (0.98, 1.5)  # The least and greatest size of the body patch, over the tight box's.
+_ZOOMS = (0.817, 1.25)  # The least and greatest size of the body patch, over its size in prediction.
+_FALSE_BOXES = (0.1, 1.0)  # Those of a patch that shows nobody, over its photo's.
 _SHIFT = 0.1  # How far a subject may be off centre, as a share of the patch. The middle says who is meant.
 _KEPT = (
     0.2,
@@ -47,6 +48,8 @@ def draw_view(
     rng: np.random.Generator,
 ) -> View:
     """`size` is the stored image's width and height, and `aspect` the crop's width over its height."""
+    if not geometry.labelled(example.joints).any():
+        return _of_nobody(example, size, aspect, rng)
     proposed = settings.body_proposals and len(example.pairing) > 0
     cut = not proposed and subject.framing == "person" and rng.random() < settings.cut_off
     angle, mirror, order = _angle(subject, settings, rng), 1, np.arange(len(subject.skeleton))
@@ -75,7 +78,9 @@ def draw_view(
             trimmed = box + geometry.sizes(box).max() * rng.uniform(0, 0.18, 4) * _OUTWARD
             shown, cut = _shared(trimmed, shown), False
         # Labels that do not say what is out of view may be of a part of the subject, such as one hand.
-        patch = _around(box, aspect, 0 if example.absent.any() else example.reference, rng)
+        patch = _around(
+            box, aspect, settings.patch_scale, 0 if example.absent.any() else example.reference, rng
+        )
 
     scale = to_shares(patch)
     return View(
@@ -86,6 +91,15 @@ def draw_view(
         cut=cut,
         parts=_moved(_turned(parts, turn), scale),
     )
+
+
+def _of_nobody(example: Example, size: Array, aspect: float, rng: np.random.Generator) -> View:
+    """A patch such as a detector's false box gives. A photo's main object is mostly near its middle."""
+    height = (size / (aspect, 1)).max() * np.exp(rng.uniform(*np.log(_FALSE_BOXES)))
+    half = np.array([aspect, 1]) * height / 2
+    centre = size / 2 + np.maximum(size / 2 - half, 0) * rng.triangular(-1, 0, 1, 2)
+    patch = np.concatenate([centre - half, centre + half])
+    return View(to_shares(patch), example.joints, example.unknown, _EVERYTHING, False, example.parts)
 
 
 def _angle(subject: Subject, settings: PairSettings, rng: np.random.Generator) -> float:
@@ -136,10 +150,10 @@ def _shared(first: Array, second: Array) -> Array:
     return np.concatenate([np.maximum(first, second)[:2], np.minimum(first, second)[2:]])
 
 
-def _around(box: Array, aspect: float, least: float, rng: np.random.Generator) -> Array:
-    """A body patch of a random size and at least about that height, a little off centre."""
+def _around(box: Array, aspect: float, usual: float, least: float, rng: np.random.Generator) -> Array:
+    """A body patch of about the `usual` scale and at least about that height, a little off centre."""
     scale = least / geometry.sizes(geometry.fitted(box, aspect))[1]
-    patch = geometry.fitted(box, aspect, max(1, scale) * np.exp(rng.uniform(*np.log(_ZOOMS))))
+    patch = geometry.fitted(box, aspect, max(1, scale) * usual * np.exp(rng.uniform(*np.log(_ZOOMS))))
     slack = np.maximum(geometry.sizes(patch) - geometry.JOINT_SPAN * geometry.sizes(box), 0) / 2
     return patch + np.tile(np.minimum(slack, _SHIFT * geometry.sizes(patch)) * rng.triangular(-1, 0, 1, 2), 2)
 

@@ -68,7 +68,7 @@ class PairDrawer:
         (width, height), settings = self.size, self.settings
         view = draw_view(example, np.array(image.shape[1::-1]), width / height, self.subject, settings, rng)
         pixels = warp(image, view.matrix, self.size)
-        if self.subject.framing == "person" and rng.random() < settings.occluders:
+        if self.subject.framing == "person" and rng.random() < settings.occluders and donor.reference:
             for _ in range(rng.integers(1, 4)):
                 side = round(min(self.size) * rng.uniform(0.15, 0.35))
                 piece = appearance.piece_of(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dscnn_tf.errors import require
+from dscnn_tf.geometry import PATCH_SCALE
 from dscnn_tf.settings import Settings, setting
 
 
@@ -44,3 +45,9 @@ class PairSettings(AugmentationSettings):
     cut_off: float = setting(0.3, "The share of people cut off by the frame or by scenery.", low=0, high=1)
     boxed: float = setting(0.0, "The share of cut-off people with padding all around them.", low=0, high=1)
     occluders: float = setting(0.5, "The share of people with bits of others pasted on.", low=0, high=1)
+    patch_scale: float = setting(
+        PATCH_SCALE, "A body patch's size over its tight box's. Training varies it.", low=1, high=2
+    )
+    empty: float = setting(
+        0.0, "The share of a batch that shows nobody, so that a false box scores low.", low=0, high=0.5
+    )

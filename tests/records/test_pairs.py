@@ -128,3 +128,11 @@ def test_someone_who_lies_can_be_stood_up(stand_up):
     head, left, right = drawn(settings, count=8, joints=JOINTS[:, ::-1].copy())["joints"].swapaxes(0, 1)
     across, down = ((left + right) / 2 - head).T
     assert ((down > abs(across)) == stand_up).all()
+
+
+def test_the_patch_scale_sets_how_much_of_the_crop_a_person_fills():
+    def height(scale):
+        settings = dataclasses.replace(CLEAN, rotation=0, tumble=0, patch_scale=scale)
+        return np.nanmedian(np.ptp(drawn(settings, count=40)["joints"][..., 1], axis=1))
+
+    assert height(1.3) / height(1.95) == pytest.approx(1.5, rel=0.03)

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 import time
@@ -7,6 +8,7 @@ import pytest
 
 from dscnn_tf import geometry
 from dscnn_tf.cli.main import run
+from dscnn_tf.errors import InputError
 from dscnn_tf.records.manifest import open_records
 from dscnn_tf.records.pairs import PairDrawer
 from dscnn_tf.records.reader import read_examples, training_batches
@@ -120,3 +122,26 @@ def test_a_full_disk_gets_one_line(creatures, tmp_path, capsys):
     (line,) = capsys.readouterr().err.splitlines()
     assert (status, line.startswith(f"dscnn: {tmp_path}/out/train-")) == (1, True)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("window_sizes", [(), (0.3,)])
+def test_a_share_of_each_batch_shows_nobody_and_says_so(herd_records, window_sizes):
+    manifest = open_records(herd_records)
+    subject = dataclasses.replace(manifest.subject, framing="person")
+    settings = PairSettings(windows=4, empty=0.2, colour=0, occluders=1, cut_off=0)
+    drawer = PairDrawer(subject, settings, (32, 32), window_sizes)
+    batches = list(training_batches(herd_records, manifest, drawer, 8).take(6).as_numpy_iterator())
+    for batch in batches:
+        assert geometry.labelled(batch["joints"]).any(axis=-1).tolist() == [True] * 6 + [False] * 2
+        assert not batch["unknown"][6:].any()
+        assert not window_sizes or (batch["classes"][6:, :, 0] == 1).all()
+    resumed = next(training_batches(herd_records, manifest, drawer, 8, start=5).as_numpy_iterator())
+    np.testing.assert_array_equal(resumed["crop"], batches[5]["crop"])
+
+
+def test_empty_crops_need_photos_of_nobody(records):
+    manifest = open_records(records)
+    with pytest.raises(InputError, match="no training photo that shows nobody"):
+        training_batches(
+            records, manifest, PairDrawer(manifest.subject, PairSettings(empty=0.1), (32, 32)), 8
+        )
