@@ -1,5 +1,6 @@
 """The shipped models on real photos. Only the SavedModel's tests need TensorFlow."""
 
+import io
 import json
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from dscnn_tf import Predictor
 from dscnn_tf.cli.main import run
 from dscnn_tf.media.drawing import VISIBLE
-from dscnn_tf.media.images import read_image
+from dscnn_tf.media.images import decode_reduced, read_image
 from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.skeleton import BODY, LSP
 from dscnn_tf.spec import find_model
@@ -203,3 +204,24 @@ def test_a_folder_and_a_crowd_give_the_poses_of_one_at_a_time(tmp_path, capsys):
     assert run(["predict", str(tmp_path)]) == 0
     for line, pixels in zip(capsys.readouterr().out.splitlines(), images, strict=True):
         assert json.loads(line)["people"] == [pose.to_dict() for pose in predictor(pixels)]
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize(("length", "factors"), [(1500, [2]), (480, [2, 1])])
+def test_a_large_jpeg_is_decoded_in_full_only_for_a_small_person(length, factors, orientation, monkeypatch):
+    picture, exif, encoded = PIL.Image.new("RGB", (3200, 1800), "grey"), PIL.Image.Exif(), io.BytesIO()
+    picture.paste(PIL.Image.fromarray(ASTRONAUT.image).resize((length, length)), (900, 1800 - length))
+    exif[0x0112] = orientation
+    picture.rotate(90 * (orientation == 6), expand=True).save(encoded, "JPEG", quality=95, exif=exif)
+    used = []
+
+    def decode(source, side):
+        used.append((found := decode_reduced(source, side))[1])
+        return found
+
+    monkeypatch.setattr("dscnn_tf.media.photo.decode_reduced", decode)
+    predictor = Predictor.load()
+    pose, expected = predictor(encoded.getvalue())[0], predictor(np.asarray(picture))[0]
+    assert used == factors
+    np.testing.assert_allclose(pose.joints[:5], expected.joints[:5], atol=0.02 * length)
+    np.testing.assert_allclose(pose.box, expected.box, atol=0.05 * length)

@@ -9,6 +9,7 @@ from dscnn_tf.geometry import Image
 from dscnn_tf.labelling.annotations import AnnotationSettings, Entry, annotation, write_labels
 from dscnn_tf.labelling.doubt import doubt, most_doubtful, thumbnail
 from dscnn_tf.labelling.layout import file_name, frame_name, photo_root
+from dscnn_tf.media.photo import Photo
 from dscnn_tf.names import is_human
 from dscnn_tf.ownership import Ledger
 from dscnn_tf.prediction.files.boxes import Given
@@ -66,9 +67,10 @@ class Labeller:
             ledger.add(self.output.name, self.output)
         return len(counts), sum(counts)
 
-    def _photo(self, source: Source, image: Image, poses: list[Pose]) -> None:
-        photo = self.saved.folder / self.names[source] if source in self.names else source.path
-        self._label(source, photo, image, poses, self.given.get(source, Given()).detections is not None, {})
+    def _photo(self, source: Source, photo: Photo, poses: list[Pose]) -> None:
+        path = self.saved.folder / self.names[source] if source in self.names else source.path
+        boxed = self.given.get(source, Given()).detections is not None
+        self._label(source, path, photo.pixels(), poses, boxed, {})
 
     def _video(self, source: Source) -> None:
         from dscnn_tf.media.video import open_video  # Photos never need PyAV.

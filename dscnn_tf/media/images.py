@@ -40,13 +40,23 @@ class TooManyPixels(InputError):
 
 def decode_image(data: bytes, name: str) -> Image:
     """sRGB pixels as a viewer shows them: upright, 8 bits, white where transparent. `name` is for errors."""
-    return _decode(io.BytesIO(data), name)
+    return _decode(io.BytesIO(data), name)[0]
 
 
 def read_image(path: Path) -> Image:
     """`decode_image`, of a file."""
-    with _file(path) as file:
-        return _decode(file, str(path))
+    return decode_reduced(path, 0)[0]
+
+
+def decode_reduced(source: Path | bytes, side: int) -> tuple[Image, int]:
+    """A file's pixels, and how many times smaller than the photo they are along each side.
+
+    A JPEG decodes quicker at a half, a quarter or an eighth. Its long side stays at least `side`, if not 0.
+    """
+    if isinstance(source, bytes):
+        return _decode(io.BytesIO(source), "image", side)
+    with _file(source) as file:
+        return _decode(file, str(source), side)
 
 
 def from_pil(picture: PIL.Image.Image) -> Image:
@@ -98,13 +108,20 @@ def _file(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"{path}: {error.strerror}.") from error
 
 
-def _decode(file: BinaryIO, name: str) -> Image:
+def _decode(file: BinaryIO, name: str, side: int = 0) -> tuple[Image, int]:
     with _opened(file, name, MAX_PIXELS) as picture:
         if picture.format == "AVIF":
             picture.info["nclx_profile"] = _avif_code_points(file)
         if _is_deep_colour(picture):
-            return _deep_colour(picture, file, name)
-        return from_pil(picture)
+            return _deep_colour(picture, file, name), 1
+        width, height = picture.size
+        factors = (
+            n for n in (8, 4, 2) if 0 < side * n <= max(width, height) and not (width % n or height % n)
+        )
+        if factor := next(factors, None):
+            picture.draft(None, (width // factor, height // factor))
+        factor = width // picture.width
+        return from_pil(picture), factor
 
 
 @contextlib.contextmanager

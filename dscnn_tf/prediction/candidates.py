@@ -1,6 +1,6 @@
 """Top-down pose estimation: a scored pose for each box, and NMS among the poses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,10 @@ class Candidate:
     def of(cls, estimate: Estimate, box: Array, confidence: float = 1.0) -> "Candidate":
         votes = estimate.votes
         return cls(estimate.joints, estimate.scores, votes.places, votes.likelihoods, box, float(confidence))
+
+    def enlarged(self, factor: int) -> "Candidate":
+        """In the pixels of an image that is so many times as large."""
+        return replace(self, joints=self.joints * factor, places=self.places * factor, box=self.box * factor)
 
     @property
     def visible(self) -> Array:

@@ -66,6 +66,11 @@ class Estimator:
             return self(image, patches)
         return self._stood_up(patches, [cut_out(image, geometry.grown(box, margin)) for box in boxes])
 
+    def fills_crop(self, boxes: Array) -> Array:
+        """Which tight boxes (N, 4) have body patches of at least as many pixels as the crop."""
+        patches = geometry.fitted(boxes, self.spec.aspect, self.spec.patch_scale)
+        return geometry.sizes(patches)[:, 1] >= self.spec.size[1]
+
     def _stood_up(self, patches: Array, views: Sequence[_View]) -> list[Estimate]:
         """Whoever the first pass finds lying or upside down is read again, upright."""
         found = self._in_batches([(*each, 0) for each in zip(patches, views, strict=True)])

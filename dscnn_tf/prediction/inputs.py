@@ -9,20 +9,28 @@ from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image, sizes
-from dscnn_tf.media.images import decode_image, from_pil, read_image
+from dscnn_tf.media.images import from_pil
+from dscnn_tf.media.photo import Photo
 
-ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | PIL.Image.Image | Array
+ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Photo | PIL.Image.Image | Array
 
 _FARTHEST = 1e6  # No coordinate of a box, in pixels, goes beyond it.
 _SHARE = 1.5  # Boxes with no coordinate beyond it were given as shares of the image.
 
 
+def as_photo(image: ImageLike) -> Photo | None:
+    """The file that a path or bytes stand for."""
+    if isinstance(image, str | os.PathLike):
+        return Photo(Path(image).expanduser())
+    if isinstance(image, bytes | bytearray | memoryview):
+        return Photo(bytes(image))
+    return image if isinstance(image, Photo) else None
+
+
 def as_pixels(image: ImageLike, bgr: bool = False) -> Image:
     """The RGB pixels of a path, a file's bytes, a PIL image or an array. `bgr` is an array's order."""
-    if isinstance(image, str | os.PathLike):
-        return read_image(Path(image).expanduser())
-    if isinstance(image, bytes | bytearray | memoryview):
-        return decode_image(bytes(image), "image")
+    if photo := as_photo(image):
+        return photo.pixels()
     if isinstance(image, PIL.Image.Image):
         return from_pil(image)
     pixels = np.asarray(image)

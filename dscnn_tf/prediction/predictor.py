@@ -7,12 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import require
-from dscnn_tf.geometry import Image
+from dscnn_tf.geometry import Array, Image
+from dscnn_tf.media.photo import Photo
 from dscnn_tf.names import find_joints
 from dscnn_tf.prediction.candidates import Candidate, in_detections, in_patches, in_whole_image, pose_nms
+from dscnn_tf.prediction.detection.base import Detector
 from dscnn_tf.prediction.detection.detector import DetectorLike, as_detector
 from dscnn_tf.prediction.estimator import Estimator
-from dscnn_tf.prediction.inputs import ImageLike, as_pixels, checked_boxes, checked_detections
+from dscnn_tf.prediction.inputs import ImageLike, as_photo, as_pixels, checked_boxes, checked_detections
 from dscnn_tf.prediction.pose import Pose
 from dscnn_tf.prediction.results import Result
 from dscnn_tf.prediction.stream import FrameBoxes, Frames, stream
@@ -95,7 +97,9 @@ class Predictor:
             detections: Tight boxes (N, 4), as a detector gives them. A fifth column is their confidence.
             bgr: Whether the pixels are in OpenCV's order of channels.
         """
-        return [self.pose(each) for each in self.candidates(as_pixels(image, bgr), boxes, detections)]
+        if self.detector and boxes is None and detections is None and (photo := as_photo(image)):
+            return list(map(self.pose, self._in_photo(photo, self.detector)))
+        return list(map(self.pose, self.candidates(as_pixels(image, bgr), boxes, detections)))
 
     def stream(
         self,
@@ -135,10 +139,22 @@ class Predictor:
             return in_detections(self.model, image, *checked_detections(detections))
         if self.detector is None:
             return [in_whole_image(self.model, image)]
-        detected, confidences = self.detector(image)
-        sure = confidences >= self.min_score
-        found = in_detections(self.model, image, detected[sure], confidences[sure])
-        found = [each for each in found if each.score >= self.detector.min_pose_score]
+        return self._believed(image, self.detector, *self.detector.confident(image, self.min_score))
+
+    def _in_photo(self, photo: Photo, detector: Detector) -> list[Candidate]:
+        """A large JPEG is decoded in full only if someone would not fill the model's crop without that."""
+        image, factor = photo.preview(detector.enough_side)
+        boxes, confidences = detector.confident(image, self.min_score)
+        if factor > 1 and not self.model.fills_crop(boxes).all():
+            image, boxes, factor = photo.pixels(), boxes * factor, 1
+        return [each.enlarged(factor) for each in self._believed(image, detector, boxes, confidences)]
+
+    def _believed(
+        self, image: Image, detector: Detector, boxes: Array, confidences: Array
+    ) -> list[Candidate]:
+        """The distinct poses in a detector's boxes that are good enough to be of a subject."""
+        found = in_detections(self.model, image, boxes, confidences)
+        found = [each for each in found if each.score >= detector.min_pose_score]
         return [found[index] for index in pose_nms(found, self.model.spec.skeleton)]
 
     def pose(self, found: Candidate, track: int | None = None) -> Pose:

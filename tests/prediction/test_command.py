@@ -10,10 +10,9 @@ import PIL.Image
 import pytest
 
 from dscnn_tf import Predictor
-from dscnn_tf.media.images import read_image
+from dscnn_tf.media.images import decode_reduced, read_image
 from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.prediction.detection.detector import LazyDetr
-from dscnn_tf.prediction.files import reading
 from tests.media.clips import record
 from tests.prediction.commands import BOX, Body, frame_count, photos, rows, walk
 from tests.prediction.fakes import BLUE, RED, Detector, Model, scene
@@ -142,11 +141,11 @@ def test_photos_are_decoded_ahead_but_only_a_few(run, monkeypatch):
     photos(*(f"{number:02}.png" for number in range(20)))
     decoded, second, leads = [], threading.Event(), []
 
-    def read(path):
+    def read(path, side):
         decoded.append(path)
         if len(decoded) == 2:
             second.set()
-        return read_image(path)
+        return decode_reduced(path, side)
 
     class Waiting(Detector):
         def __call__(self, *arguments):
@@ -154,7 +153,7 @@ def test_photos_are_decoded_ahead_but_only_a_few(run, monkeypatch):
             leads.append(len(decoded) - len(leads))
             return super().__call__(*arguments)
 
-    monkeypatch.setattr(reading, "read_image", read)
+    monkeypatch.setattr("dscnn_tf.media.photo.decode_reduced", read)
     _, lines, _ = run(".", detector=Waiting())
     assert [line["source"] for line in lines] == [f"{number:02}.png" for number in range(20)]
     assert 2 <= max(leads) <= 5

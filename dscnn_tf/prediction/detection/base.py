@@ -13,6 +13,7 @@ class Detector:
     min_pose_score = 0.0  # A box whose pose scores less was a false one.
     folder: Path | None = None  # That of an exported one.
     interval = 0.1  # The seconds of video between its runs that its cost allows.
+    enough_side = 0  # A photo may be reduced to this long side for it; 0 if it may not.
     needs_one_core = False  # Whether it runs well on several images at once.
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
@@ -21,3 +22,8 @@ class Detector:
         `quick`, for video, lets a slow detector give up the smallest subjects for speed.
         """
         raise NotImplementedError
+
+    def confident(self, image: Image, least: float, quick: bool = False) -> tuple[Array, Array]:
+        """The detections with at least that confidence."""
+        boxes, confidences = self(image, quick)
+        return boxes[confidences >= least], confidences[confidences >= least]

@@ -13,6 +13,7 @@ from dscnn_tf.runtimes import load_detector_runtime
 from dscnn_tf.spec import DetectorSpec
 
 _WEAK, _FEWEST_CANDIDATES = 0.05, 200  # NMS takes weaker cells only up to that many in all, for speed.
+_OVERSAMPLING = 3  # Less would do for the detector, but then few people would be large enough to crop.
 
 
 class SmallDetector(Detector):
@@ -22,6 +23,7 @@ class SmallDetector(Detector):
         self.spec, self._network = spec, network
         self.min_score, self.least_score = spec.min_score, spec.least_score
         self.min_pose_score, self.needs_one_core = spec.min_pose_score, spec.format == "litert"
+        self.enough_side = _OVERSAMPLING * spec.side
 
     @classmethod
     def load(cls, folder: Path) -> "SmallDetector":
@@ -31,6 +33,9 @@ class SmallDetector(Detector):
         return detector
 
     def __call__(self, image: Image, quick: bool = False) -> tuple[Array, Array]:
+        return self.confident(image, self.least_score)
+
+    def confident(self, image: Image, least: float, quick: bool = False) -> tuple[Array, Array]:
         looks: list[tuple[Image, Array, Array]] = []
         for side in self.spec.sides:  # Each from the last, since the image itself may be large.
             size = cells.input_size(whole_image(image)[2:], side)
@@ -43,8 +48,7 @@ class SmallDetector(Detector):
         likely = np.flatnonzero(confidences >= self.least_score)
         count = np.clip((confidences >= _WEAK).sum(), _FEWEST_CANDIDATES, cells.MOST_CANDIDATES)
         likely = likely[np.argsort(-confidences[likely], kind="stable")[:count]]
-        boxes = boxes[likely] * np.tile(whole_image(image)[2:], 2)
-        kept = distinct(boxes, confidences[likely], cells.SAME_SUBJECT)
-        return cells.voted(boxes[kept], boxes, confidences[likely]).astype(np.float32), confidences[likely][
-            kept
-        ]
+        boxes, confidences = boxes[likely] * np.tile(whole_image(image)[2:], 2), confidences[likely]
+        sure = np.count_nonzero(confidences >= least)  # The others only vote.
+        kept = distinct(boxes[:sure], confidences[:sure], cells.SAME_SUBJECT)
+        return cells.voted(boxes[kept], boxes, confidences).astype(np.float32), confidences[kept]

@@ -13,6 +13,7 @@ import numpy as np
 
 from dscnn_tf.errors import InputError
 from dscnn_tf.geometry import Image
+from dscnn_tf.media.photo import Photo
 from dscnn_tf.prediction.files.boxes import Given
 from dscnn_tf.prediction.files.journal import Journal
 from dscnn_tf.prediction.files.pictures import Pictures
@@ -47,13 +48,14 @@ class Batch:
                 self._saved_tracker()  # A damaged one stops the run here, and not just its video.
                 self.writer.resume(self.journal.results)
             on_video = functools.partial(self._video, report)
-            visit(sources, self.journal, report, self.predictor, self.given, self._photo, on_video)
+            drawn = self.overlays is not None
+            visit(sources, self.journal, report, self.predictor, self.given, self._photo, on_video, drawn)
             self.writer.finish(self.journal.results)
 
-    def _photo(self, source: Source, image: Image, poses: list[Pose]) -> None:
+    def _photo(self, source: Source, photo: Photo, poses: list[Pose]) -> None:
         people = self._write(source, poses)
         if self.overlays:
-            self.overlays.write_photo(self.names[source], self._drawn(image, people))
+            self.overlays.write_photo(self.names[source], self._drawn(photo.pixels(), people))
 
     def _video(self, report: Report, source: Source) -> None:
         from dscnn_tf.media.video import open_video  # Photos never need PyAV.

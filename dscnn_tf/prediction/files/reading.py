@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from dscnn_tf import cores
 from dscnn_tf.errors import InputError
-from dscnn_tf.geometry import Image
-from dscnn_tf.media.images import is_sequence, read_image
+from dscnn_tf.media.images import is_sequence
+from dscnn_tf.media.photo import Photo
 from dscnn_tf.prediction.detection.detector import NoDetector
 from dscnn_tf.prediction.files.boxes import Given
 from dscnn_tf.prediction.files.journal import Journal
@@ -21,10 +21,14 @@ def visit(
     report: Report,
     predictor: Predictor,
     given: Mapping[Source, Given],
-    on_photo: Callable[[Source, Image, list[Pose]], None],
+    on_photo: Callable[[Source, Photo, list[Pose]], None],
     on_video: Callable[[Source], None],
+    needs_pixels: bool = True,
 ) -> None:
-    """Hands on each source that the journal has not finished, and reports each that cannot be read whole."""
+    """Hands on each source that the journal has not finished, and reports each that cannot be read whole.
+
+    `needs_pixels` says whether `on_photo` will ask for them, so that they are decoded ahead.
+    """
     if journal.resumed:
         report.note(f"resuming an unfinished run, with {len(sources) - journal.done:,} of its files to go.")
     for earlier in journal.problems:
@@ -33,13 +37,16 @@ def visit(
     photos = [source for source in left if not source.is_video]
     early = predictor.needs_one_core and len(photos) > 1
 
-    def find(source: Source, image: Image) -> list[Pose]:
+    def find(source: Source, photo: Photo) -> list[Pose]:
         own = given.get(source, Given())
-        return predictor(image, own.boxes, detections=own.detections)
+        return predictor(photo, own.boxes, detections=own.detections)
 
-    def prepare(source: Source) -> tuple[Image, list[Pose] | None]:
-        image = read_image(source.path)
-        return image, find(source, image) if early else None
+    def prepare(source: Source) -> tuple[Photo, list[Pose] | None]:
+        photo = Photo(source.path)
+        poses = find(source, photo) if early else None
+        if needs_pixels or not predictor.needs_one_core:
+            photo.pixels()
+        return photo, poses
 
     with progress_bar(len(sources), "file", hidden=len(sources) == 1, done=journal.done) as progress:
         prepared = cores.ahead(prepare, photos)
@@ -50,8 +57,8 @@ def visit(
                 if source.is_video:
                     on_video(source)
                 else:
-                    image, poses = next(prepared).result()
-                    on_photo(source, image, find(source, image) if poses is None else poses)
+                    photo, poses = next(prepared).result()
+                    on_photo(source, photo, find(source, photo) if poses is None else poses)
                     if is_sequence(source.path):
                         report.note(f"{source.path}: has several pages or frames, and only one was read.")
             except NoDetector:

@@ -58,9 +58,7 @@ class Following:
 
     def _detect(self, roster: Roster, detector: Detector, image: Image, time: float) -> None:
         """A weak detection can keep a track. Only a confident one corrects its box or starts a new one."""
-        boxes, confidences = detector(image, self._quick)
-        likely = confidences >= _KEEPING * self._predictor.min_score
-        boxes, confidences = boxes[likely], confidences[likely]
+        boxes, confidences = detector.confident(image, _KEEPING * self._predictor.min_score, self._quick)
         sure = confidences >= self._predictor.min_score
         agreed = overlap(roster.in_sight, boxes, sure)
         for n, track in agreed.items():
