@@ -11,6 +11,7 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array, Image, sizes
 from dscnn_tf.media.images import from_pil
 from dscnn_tf.media.photo import Photo
+from dscnn_tf.media.suffixes import VIDEOS
 
 ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Photo | PIL.Image.Image | Array
 
@@ -21,7 +22,9 @@ _SHARE = 1.5  # Boxes with no coordinate beyond it were given as shares of the i
 def as_photo(image: ImageLike) -> Photo | None:
     """The file that a path or bytes stand for."""
     if isinstance(image, str | os.PathLike):
-        return Photo(Path(image).expanduser())
+        path = Path(image).expanduser()
+        require(path.suffix.lower() not in VIDEOS, f"{path}: is a video. Pass it to `predictor.stream`.")
+        return Photo(path)
     if isinstance(image, bytes | bytearray | memoryview):
         return Photo(bytes(image))
     return image if isinstance(image, Photo) else None

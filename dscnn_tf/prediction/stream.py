@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import require
 from dscnn_tf.geometry import Image
+from dscnn_tf.media.images import is_sequence
+from dscnn_tf.media.suffixes import PHOTOS
 from dscnn_tf.prediction.inputs import as_pixels, swap_red_and_blue
 from dscnn_tf.prediction.results import Result
 from dscnn_tf.prediction.tracking.tracker import Tracker, TrackSettings
@@ -59,6 +61,8 @@ def stream(
 def _file_frames(path: Path) -> Iterator[tuple[int, float, Image]]:
     from dscnn_tf.media.video import open_video  # Photos never need PyAV.
 
+    still = path.suffix.lower() in PHOTOS and path.is_file() and not is_sequence(path)
+    require(not still, f"{path}: is a photo. Call the predictor on it, or stream a list of photos.")
     with open_video(path) as video:
         yield from ((frame.index, frame.time, frame.image) for frame in video)
 

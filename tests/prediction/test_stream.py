@@ -93,3 +93,10 @@ def test_results_share_no_memory_with_the_camera_or_the_tracker(predictor):
         result.poses[0].box[:] *= 2
     assert boxes[:2] == [WALK[0]] * 2
     assert (results[0].image == FRAMES[0]).all()
+
+
+def test_a_video_or_a_photo_in_the_wrong_call_names_the_right_one(predictor, person, tmp_path):
+    with pytest.raises(InputError, match=r"is a video\. Pass it to `predictor\.stream`"):
+        predictor(film(tmp_path / "a.MP4", FRAMES))
+    with pytest.raises(InputError, match=r"is a photo\. Call the predictor"):
+        next(predictor.stream(person.path))
