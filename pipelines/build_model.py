@@ -31,12 +31,13 @@ def write_once(script: str, output: Path, *more: str) -> Path:
     return output
 
 
-def train(data: list[Path], folder: Path, recipe: str, *more: str) -> Path:
+def train(data: list[Path], folder: Path, recipe: str, *more: str, validation: float = 0.05) -> Path:
     """Returns the run's folder."""
     records, run = folder / "records", folder / "run"
     if not records.exists():
-        no_proposals = ("--part_patches=0", "--body_patches=0")  # Neither network learns from them.
-        dscnn("preprocess", f"--data={','.join(map(str, data))}", f"--output={records}", *no_proposals)
+        options = ["--part_patches=0", "--body_patches=0"]  # Neither network learns from proposals.
+        options += [f"--output={records}", f"--validation={validation}"]
+        dscnn("preprocess", f"--data={','.join(map(str, data))}", *options)
     settings = (f"--flagfile={RECIPES / recipe}.flags", *more)
     print(dscnn("train", f"--records={records}", f"--output={run}", *settings).output, end="")
     return run
@@ -47,12 +48,11 @@ def self_train(run: Path, labelled: dict[str, Path], boxes: Path, folder: Path, 
         dscnn("export", f"--run={run}", f"--output={teacher}", "--format=litert", "--second_look=1")
 
     def filled(name: str, data: Path, *own: str) -> Path:
-        return write_once(
-            "fill_joints", folder / f"{name}.json", f"--data={data}", f"--model={teacher}", *own
-        )
+        return write_once("fill_joints", folder / name, f"--data={data}", f"--model={teacher}", *own)
 
     data = [*(filled(*each) for each in labelled.items()), filled("photos", boxes, "--anew")]
-    return train(data, folder, "default", *more, f"--start={run}", "--learning_rate=0.002")
+    settings = ("--learning_rate=0.002", *more, f"--start={run}", "--imagenet=")
+    return train(data, folder, "default", *settings, validation=0)  # The filled labels bring their own.
 
 
 def main(argv: list[str]) -> None:

@@ -1,9 +1,10 @@
 """Has a model label what a data set lacks, such as the face in LSP, and keeps every other label.
 
-python -m pipelines.fill_joints --data=lsp --output=filled/lsp.json [--model=DIR] [--anew]
+python -m pipelines.fill_joints --data=lsp --output=filled/lsp [--model=DIR] [--anew]
 
-A box with no joints gets a pose if it is large enough and the model is sure. Validation photos get nothing,
-and test photos are left out. The result is a COCO file, marked as model-labelled, for `dscnn preprocess`.
+A box with no joints gets a pose if it is large enough and the model is sure. The result is a folder of COCO
+files for `dscnn preprocess`, marked as model-labelled: train.json, and val.json, in which nothing is added.
+Test photos are left out.
 """
 
 import dataclasses
@@ -16,17 +17,18 @@ import numpy as np
 from absl import app, flags
 
 from dscnn_tf import Predictor, geometry
+from dscnn_tf.artifacts import new_folder
 from dscnn_tf.geometry import Array, Image
 from dscnn_tf.labelling.annotations import AnnotationSettings, Entry, annotation, filled, write_labels
 from dscnn_tf.labels.dataset import Dataset, Person
-from dscnn_tf.labels.load import LabelOptions, load_labels
+from dscnn_tf.labels.load import LabelOptions, load_labels, require_photos
 from dscnn_tf.media.images import read_image
 from dscnn_tf.prediction.candidates import in_detections, pose_nms
 from dscnn_tf.progress import progress
 from dscnn_tf.records.scenes import LEAVE_BYSTANDERS, subject_box
 
 DATA = flags.DEFINE_string("data", "", "The labelled data set.")
-OUTPUT = flags.DEFINE_string("output", "", "The new labels file, which must not exist.")
+OUTPUT = flags.DEFINE_string("output", "", "The new folder, which must not exist.")
 MODEL = flags.DEFINE_string("model", None, "The model, which has all of the data set's joints and more.")
 ANEW = flags.DEFINE_bool("anew", False, "Keep only the boxes, as when an earlier model labelled the joints.")
 
@@ -81,24 +83,32 @@ def annotate(predictor: Predictor, image: Image, people: list[Person], dataset: 
 
 
 def fill(data: Path, output: Path, predictor: Predictor, anew: bool = False) -> None:
+    """With `anew`, no validation photos are drawn, since a model's labels are no measure of its pupil."""
     (dataset,) = load_labels([data], LabelOptions(validation=0) if anew else LabelOptions())
-    people = [dataclasses.replace(one, joints=one.joints * np.nan) if anew else one for one in dataset.people]
-    people = [one for one in (*people, *dataset.ignored) if one.split != "test" and one.image.is_file()]
-    people.sort(key=lambda one: one.image)
-    images, annotations = list[Entry](), list[Entry]()
-    for path, own in itertools.groupby(progress(people, unit="person"), key=lambda one: one.image):
-        image, number = read_image(path), len(images) + 1
-        name = os.path.relpath(path, output.parent)
-        images.append({"id": number, "file_name": name, "width": image.shape[1], "height": image.shape[0]})
-        annotations += (one | {"image_id": number} for one in annotate(predictor, image, list(own), dataset))
-    output.parent.mkdir(parents=True, exist_ok=True)
+    require_photos(one for one in dataset.people if one.split != "test")
+    everyone = [
+        dataclasses.replace(one, joints=one.joints * np.nan) if anew and one.split == "train" else one
+        for one in (*dataset.people, *dataset.ignored)
+        if one.image.is_file()  # Labels often list more photos of nobody than were kept with them.
+    ]
     about = f"The labels of {dataset.path.name}. The joints that it lacks are model-labelled."
-    write_labels(output, predictor.skeleton, images, annotations, about, predictor.framing)
+    with new_folder(output, ()) as folder:
+        for split, file in (("train", "train.json"), ("validation", "val.json")):
+            people = sorted((one for one in everyone if one.split == split), key=lambda one: one.image)
+            images, annotations = list[Entry](), list[Entry]()
+            for path, own in itertools.groupby(progress(people, unit="person"), key=lambda one: one.image):
+                image, number = read_image(path), len(images) + 1
+                name, size = os.path.relpath(path, output), {"width": image.shape[1], "height": len(image)}
+                images.append({"id": number, "file_name": name, **size})
+                found = annotate(predictor, image, list(own), dataset)
+                annotations += (one | {"image_id": number} for one in found)
+            if images:
+                write_labels(folder / file, predictor.skeleton, images, annotations, about, predictor.framing)
 
 
 def main(_: list[str]) -> None:
     if (output := Path(OUTPUT.value)).exists():
-        raise SystemExit(f"{output}: exists. Name another file.")
+        raise SystemExit(f"{output}: exists. Name another folder.")
     fill(Path(DATA.value), output, Predictor(MODEL.value), ANEW.value)
 
 
