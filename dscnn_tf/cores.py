@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Those that this process may use, which in a container or a cluster's job are fewer than the machine's.
+# Those that this process may use, which under `taskset` or in a cluster's job are fewer than the machine's.
 COUNT = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 WORKERS = min(COUNT, 4)  # Each holds a photo and the networks, and more would mostly wait for Python's lock.
 _THREAD = threading.local()
@@ -50,7 +50,9 @@ def submit(pool: Executor, work: Callable[[T], R], item: T) -> Future[R]:
     """Pools take no work once the main thread has ended. A thread that outlives it then does its own."""
     try:
         return pool.submit(work, item)
-    except RuntimeError:
+    except RuntimeError as error:
+        if "shutdown" not in str(error):
+            raise
         pool.shutdown()
     done = Future[R]()
     try:

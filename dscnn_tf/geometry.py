@@ -82,14 +82,14 @@ def tight_box(joints: Array) -> Array:
     return box + margin * np.array([-1, -1, 1, 1])
 
 
-def patch_around(boxes: Array, aspect: float = 1.0) -> Array:
+def patch_around(boxes: Array, aspect: float = 1.0, scale: float = PATCH_SCALE) -> Array:
     """The body patches that frame tight boxes (..., 4) as training usually does."""
-    return fitted(boxes, aspect, PATCH_SCALE)
+    return fitted(boxes, aspect, scale)
 
 
-def body_patch(joints: Array, aspect: float = 1.0) -> Array:
+def body_patch(joints: Array, aspect: float = 1.0, scale: float = PATCH_SCALE) -> Array:
     """The body patch that frames these joints as training usually does, (..., 4)."""
-    return patch_around(tight_box(joints), aspect)
+    return patch_around(tight_box(joints), aspect, scale)
 
 
 def to_patch_frame(joints: Array, patches: Array) -> Array:

@@ -122,5 +122,9 @@ def _in_true_box(predictor: Predictor, image: Image, person: Person, rotation: R
     """The pose in the data set's own crop, or else in the labelled box, or else around the joints."""
     if person.patch is None and person.box is not None:
         return predictor(image, detections=rotation.boxes(person.box[None]))[0]
-    patch = body_patch(person.joints) if person.patch is None else person.patch
+    patch = (
+        body_patch(person.joints, 1, predictor.model.spec.patch_scale)
+        if person.patch is None
+        else person.patch
+    )
     return predictor(image, boxes=rotation.boxes(patch[None]))[0]

@@ -60,9 +60,8 @@ def calibration_crops(spec: ModelSpec, records: Path) -> Array:
         manifest.subject.skeleton.joints == spec.skeleton.joints,
         f"{records}: its skeleton is not the run's. Name the records that the run was trained on.",
     )
-    return People.of(
-        itertools.islice(read_examples(records, manifest, "train"), _CALIBRATION), spec.size
-    ).crops
+    examples = itertools.islice(read_examples(records, manifest, "train"), _CALIBRATION)
+    return People.of(examples, spec.size, spec.patch_scale).crops
 
 
 def difference(run: Run, spec: ModelSpec, weights: Weights, folder: Path, crops: Array) -> float:

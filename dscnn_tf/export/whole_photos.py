@@ -8,7 +8,7 @@ from keras import ops
 from dscnn_tf import cells, ranking
 from dscnn_tf.export import pixels
 from dscnn_tf.export.decoding import decode
-from dscnn_tf.geometry import PATCH_SCALE, scaled, sizes
+from dscnn_tf.geometry import scaled, sizes
 from dscnn_tf.media.drawing import VISIBLE
 from dscnn_tf.spec import MASK_MARGIN, DetectorSpec, ModelSpec
 
@@ -63,7 +63,7 @@ def in_whole_image(image: tf.Tensor, spec: ModelSpec, poses: Poses) -> Tensors:
     def look(passes: tf.Tensor, patch: tf.Tensor, _: Tensors) -> tuple[tf.Tensor, tf.Tensor, Tensors]:
         found = poses(image, patch, whole)
         found = {name: tf.ensure_shape(found[name], value.shape) for name, value in blank.items()}
-        return passes + 1, scaled(pixels.tight_box(found["joints"]), PATCH_SCALE), found
+        return passes + 1, scaled(pixels.tight_box(found["joints"]), spec.patch_scale), found
 
     blank = {"joints": tf.zeros((1, len(spec.skeleton), 2)), "scores": tf.zeros((1, len(spec.skeleton)))}
     *_, found = tf.while_loop(lambda passes, *_: passes <= spec.refinements, look, (0, whole, blank))

@@ -39,7 +39,7 @@ class ScoredPairs:
             network.input, [network.output["logits"], network.get_layer("f7").output[..., unit]]
         )
         size = run.recipe.network.input_size
-        people, grid = People.of(examples, size), run.grid().windows()
+        people, grid = People.of(examples, size, run.recipe.pairs.patch_scale), run.grid().windows()
         windows = grid[np.random.default_rng(0).integers(len(grid), size=(len(examples), count))]
         batch = max(1, _PAIRS // count)
         outputs = [

@@ -1,6 +1,5 @@
 """A photo's file, decoded no more finely than it is asked for."""
 
-import math
 from pathlib import Path
 
 from dscnn_tf.geometry import Image
@@ -12,16 +11,14 @@ class Photo:
 
     def __init__(self, source: Path | bytes) -> None:
         self._source = source
-        self._pixels: Image | None = None
+        self._decoded: dict[int, tuple[Image, int]] = {}  # By the side that was asked for.
 
     def pixels(self) -> Image:
-        return self.preview(0)[0]
+        whole = (image for image, factor in self._decoded.values() if factor == 1)
+        return image if (image := next(whole, None)) is not None else self.preview(0)[0]
 
     def preview(self, side: int) -> tuple[Image, int]:
-        """As `decode_reduced`."""
-        if self._pixels is not None and max(self._pixels.shape) < 2 * (side or math.inf):
-            return self._pixels, 1
-        image, factor = decode_reduced(self._source, side)
-        if factor == 1:
-            self._pixels = image
-        return image, factor
+        """As `decode_reduced`. Ask for it before `pixels`, which it often turns out to be."""
+        if side not in self._decoded:
+            self._decoded[side] = decode_reduced(self._source, side)
+        return self._decoded[side]

@@ -50,7 +50,9 @@ def in_whole_image(model: Estimator, image: Image) -> Candidate:
     """The pose of an image's one subject."""
     (estimate,) = model(image, whole_image(image)[None])
     for _ in range(model.spec.refinements):
-        (estimate,) = model(image, body_patch(estimate.joints[None], model.spec.aspect))
+        (estimate,) = model(
+            image, body_patch(estimate.joints[None], model.spec.aspect, model.spec.patch_scale)
+        )
     return Candidate.of(estimate, whole_image(image))
 
 

@@ -1,5 +1,6 @@
 """Records as a tf.data stream of patch pairs, or of mosaics."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from dscnn_tf.records.scenes import Scene
 from dscnn_tf.records.schema import parse, parse_scene
 
 _SHUFFLED = 2048  # Records held for shuffling, beyond the shuffling of shards.
+_EMPTY = 4096  # The most photos of nobody that are held.
 
 
 def read_examples(folder: Path, manifest: Manifest, split: str) -> Iterator[Example]:
@@ -59,20 +61,22 @@ def training_batches(
         source = tf.io.parse_single_example(record, {"source": tf.io.FixedLenFeature([], tf.int64)})["source"]
         return tf.data.Dataset.from_tensors(record).repeat(tf.constant(visits, tf.int64)[source])
 
-    def draw(step: int, records: Array, empty: Array) -> list[Array]:
-        nobody = [Example.of_nobody(parse_scene(one), len(drawer.subject.skeleton)) for one in empty]
-        return list(batch([*map(read, records), *nobody], int(step), part).values())
-
     per_step = batch_size * drawer.RECORDS_EACH
     empties = math.ceil(drawer.settings.empty * batch_size) if isinstance(drawer, PairDrawer) else 0
     require(empties < batch_size, f"--empty: leaves no person in a batch of {batch_size}.")
+    nobody = _photos_of_nobody(folder, manifest, visits) if empties else []
+
+    def draw(step: int, records: Array) -> list[Array]:
+        chosen = np.random.default_rng([drawer.seed, step]).choice(len(nobody), empties)
+        return list(batch([*map(read, records), *(nobody[n] for n in chosen)], int(step), part).values())
+
     like = batch([read(next(_records(files)))] * per_step, 0, part)
     shapes = {
         key: (len(array), None, None, 3) if key == "image" else array.shape for key, array in like.items()
     }
 
-    def drawn(step: tf.Tensor, records: tuple[tf.Tensor, tf.Tensor]) -> dict[str, tf.Tensor]:
-        arrays = tf.numpy_function(draw, [step, *records], [np.dtype(array.dtype) for array in like.values()])
+    def drawn(step: tf.Tensor, records: tf.Tensor) -> dict[str, tf.Tensor]:
+        arrays = tf.numpy_function(draw, [step, records], [np.dtype(array.dtype) for array in like.values()])
         return {key: tf.ensure_shape(array, shapes[key]) for key, array in zip(like, arrays, strict=True)}
 
     # tf.data's own reshuffling depends on what earlier iterators have read, so passes are seeded by number.
@@ -80,31 +84,26 @@ def training_batches(
         seed = tf.stack([tf.constant(drawer.seed, tf.int64), index])
         return tf.data.Dataset.from_tensor_slices(tf.random.experimental.stateless_shuffle(files, seed))
 
-    subjects = (
+    return (
         tf.data.Dataset.counter()
         .flat_map(one_pass)
         .interleave(tf.data.TFRecordDataset, cycle_length=min(4, len(files)))
         .flat_map(repeated)
         .shuffle(min(_SHUFFLED, count), drawer.seed + 1, reshuffle_each_iteration=False)
         .batch(per_step - empties, drop_remainder=True)
-    )
-    steps = tf.data.Dataset.zip(subjects, _empty_scenes(folder, manifest, empties))
-    return steps.enumerate().skip(start).map(drawn).prefetch(2)
-
-
-def _empty_scenes(folder: Path, manifest: Manifest, count: int) -> tf.data.Dataset:
-    """Endless batches of that many photos of nobody."""
-    if not count:
-        return tf.data.Dataset.from_tensors(tf.zeros([0], tf.string)).repeat()
-    require(
-        any(not len(scene.boxes) for scene in read_scenes(folder, manifest, "train")),
-        f"--empty: {folder} holds no training photo that shows nobody.",
+        .enumerate()
+        .skip(start)
+        .map(drawn)
+        .prefetch(2)
     )
 
-    def is_empty(record: tf.Tensor) -> tf.Tensor:
-        boxes = tf.io.parse_single_example(record, {"boxes": tf.io.VarLenFeature(tf.float32)})["boxes"]
-        return tf.size(boxes.values) == 0
 
-    return (
-        tf.data.TFRecordDataset(manifest.scene_files(folder, "train")).filter(is_empty).repeat().batch(count)
+def _photos_of_nobody(folder: Path, manifest: Manifest, visits: list[int]) -> list[Example]:
+    scenes = (
+        one for one in read_scenes(folder, manifest, "train") if visits[one.source] and not len(one.boxes)
     )
+    found = [
+        Example.of_nobody(one, len(manifest.subject.skeleton)) for one in itertools.islice(scenes, _EMPTY)
+    ]
+    require(found, f"--empty: {folder} holds no training photo that shows nobody.")
+    return found

@@ -15,7 +15,8 @@ from dscnn_tf.spec import ModelSpec
 
 FILE, DETECTOR_FILE = "model.tflite", "detector.tflite"
 _THREADS = min(2, cores.COUNT)  # More gain little on networks as small as these.
-_SHAPES = 6  # Two looks at wide, tall and square photos.
+# Two looks at wide and tall photos of the two usual proportions. Workers keep half, to spare memory.
+_SHAPES, _WORKERS_SHAPES = 8, 4
 _Run = Callable[..., dict[str, Array]]
 
 
@@ -53,14 +54,16 @@ class _Interpreters:
 
     def __call__(self, pixels: Array) -> dict[str, Array]:
         if cores.in_worker():
-            return self._run(self._own.setdefault(threading.get_ident(), {}), pixels, 1)
+            return self._run(self._own.setdefault(threading.get_ident(), {}), pixels, 1, _WORKERS_SHAPES)
         with self._lock:
-            return self._run(self._shared, pixels, _THREADS)
+            return self._run(self._shared, pixels, _THREADS, _SHAPES)
 
-    def _run(self, by_shape: dict[Hashable, _Run], pixels: Array, threads: int) -> dict[str, Array]:
+    def _run(
+        self, by_shape: dict[Hashable, _Run], pixels: Array, threads: int, most: int
+    ) -> dict[str, Array]:
         run = by_shape.pop(pixels.shape, None) or by_shape.pop(None, None)
         if not run:  # The first is the longest unused.
-            run = by_shape.pop(next(iter(by_shape))) if len(by_shape) == _SHAPES else self._open(threads)
+            run = by_shape.pop(next(iter(by_shape))) if len(by_shape) == most else self._open(threads)
         by_shape[pixels.shape] = run
         return run(**{self._name: pixels})
 

@@ -29,10 +29,10 @@ class People:
     references: Array  # (N,)
 
     @classmethod
-    def of(cls, examples: Iterable[Example], size: Size) -> "People":
+    def of(cls, examples: Iterable[Example], size: Size, patch_scale: float) -> "People":
         rows = []
         for example in examples:
-            patch = geometry.patch_around(example.box, size[0] / size[1])
+            patch = geometry.patch_around(example.box, size[0] / size[1], patch_scale)
             scale = size[1] / geometry.sizes(patch)[1]
             joints = (example.joints - patch[:2]) * scale
             rows.append((crop(example.image(), patch, size), joints, example.reference * scale))

@@ -28,7 +28,7 @@ class Validator:
             run = run.but(stride=stride)
         self.run, self.network = run, run.network(folded=True, grid=None if paper else run.grid())
         chosen = itertools.islice(examples, _PAPER_PEOPLE if paper else None)
-        self.people = People.of(chosen, run.recipe.network.input_size)
+        self.people = People.of(chosen, run.recipe.network.input_size, run.recipe.pairs.patch_scale)
 
     def __call__(self, checkpoint: Checkpoint) -> WindowScores:
         set_weights(self.network, fold(checkpoint.result))

@@ -182,7 +182,8 @@ def test_winograds_convolution_is_the_usual_one(shape):
 
 
 @pytest.mark.parametrize("shape", [(12, 8), (3, 7)])
-def test_the_quick_gradient_is_the_usual_one(shape):
+def test_the_quick_gradient_is_the_usual_one(shape, monkeypatch):
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])  # A GPU keeps the usual one.
     rng = np.random.default_rng(0)
     maps, errors = (tf.constant(rng.normal(size=(3, *shape, depth)), tf.bfloat16) for depth in (256, 8))
     layer = QuickConv2D(8, 3, padding="same", use_bias=False, dtype="mixed_bfloat16")
@@ -195,6 +196,8 @@ def test_the_quick_gradient_is_the_usual_one(shape):
             outputs = convolve(inputs)
         return tape.gradient(outputs, [inputs, layer.kernel.value], tf.cast(errors, dtype))
 
+    traced = tf.function(lambda: gradients(layer, tf.bfloat16), autograph=False).get_concrete_function()
+    assert "Conv2DBackpropFilter" not in {operation.type for operation in traced.graph.get_operations()}
     usual = gradients(lambda inputs: tf.nn.conv2d(inputs, layer.kernel, 1, "SAME"), tf.float32)
     for found, expected in zip(gradients(layer, tf.bfloat16), usual, strict=True):
         np.testing.assert_allclose(tf.cast(found, tf.float32), expected, atol=0.02 * np.abs(expected).max())

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from dscnn_tf.geometry import centres, grown, patch_around, sizes
+from dscnn_tf.geometry import PATCH_SCALE, centres, grown, patch_around, sizes
 from dscnn_tf.media.crops import cut_out
 from dscnn_tf.media.video import VideoWriter
 from dscnn_tf.prediction.candidates import Candidate
@@ -68,6 +68,7 @@ class Model:
 
     def __init__(self, framing="person", refinements=0, skeleton=SKELETON, jitter=0.0):
         self.spec = SimpleNamespace(skeleton=skeleton, framing=framing, refinements=refinements, aspect=1.0)
+        self.spec.patch_scale = PATCH_SCALE
         self.spec.whole_frames, self.folder = True, Path("no-such-model")
         self.patches = []
         self._jitter, self._random = jitter, np.random.default_rng(0)

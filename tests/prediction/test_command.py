@@ -6,6 +6,7 @@ import threading
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import PIL.Image
 import pytest
 
@@ -248,3 +249,16 @@ def test_angles_in_every_format(run):
     run("a.png", "--angles", "--output=a.json", model=model)
     assert json.loads(Path("a.json").read_text())[0]["angles"] == person["angles"]
     assert "angles" not in run("a.png", model=model)[1][0]["people"][0]
+
+
+@pytest.mark.parametrize(("name", "sides"), [("a.bmp", [50]), ("a.jpg", [50, 0])])
+def test_a_large_photo_is_decoded_in_full_only_once(run, monkeypatch, name, sides):
+    photos(name)
+    asked, detector, model = [], Detector(), Model()
+    detector.enough_side, model.fills_crop = 50, lambda boxes: np.zeros(len(boxes), bool)
+    monkeypatch.setattr(
+        "dscnn_tf.media.photo.decode_reduced",
+        lambda path, side: asked.append(side) or decode_reduced(path, side),
+    )
+    assert run(name, "--overlay=drawn", detector=detector, model=model)[0] == 0
+    assert asked == sides

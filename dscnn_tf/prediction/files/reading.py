@@ -42,10 +42,12 @@ def visit(
         return predictor(photo, own.boxes, detections=own.detections)
 
     def prepare(source: Source) -> tuple[Photo, list[Pose] | None]:
-        photo = Photo(source.path)
-        poses = find(source, photo) if early else None
-        if needs_pixels or not predictor.needs_one_core:
+        photo, own = Photo(source.path), given.get(source, Given())
+        detector = predictor.detector if own.boxes is None and own.detections is None else None
+        photo.preview(detector.enough_side if detector else 0)
+        if needs_pixels:
             photo.pixels()
+        poses = find(source, photo) if early else None
         return photo, poses
 
     with progress_bar(len(sources), "file", hidden=len(sources) == 1, done=journal.done) as progress:
