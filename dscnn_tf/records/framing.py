@@ -13,7 +13,7 @@ from dscnn_tf.records.warp import to_shares, transform
 from dscnn_tf.skeleton import Skeleton
 
 _ZOOMS = (0.817, 1.25)  # The least and greatest size of the body patch, over its size in prediction.
-_FALSE_BOXES = (0.1, 1.0)  # Those of a patch that shows nobody, over its photo's.
+_FALSE_BOXES = (0.1, 1.0)  # Those of a random box in a photo of nobody, over its short side.
 _SHIFT = 0.1  # How far a subject may be off centre, as a share of the patch. The middle says who is meant.
 _KEPT = (
     0.2,
@@ -49,7 +49,7 @@ def draw_view(
 ) -> View:
     """`size` is the stored image's width and height, and `aspect` the crop's width over its height."""
     if not geometry.labelled(example.joints).any():
-        return _of_nobody(example, size, aspect, rng)
+        return _of_nobody(example, size, aspect, subject, settings, rng)
     proposed = settings.body_proposals and len(example.pairing) > 0
     cut = not proposed and subject.framing == "person" and rng.random() < settings.cut_off
     angle, mirror, order = _angle(subject, settings, rng), 1, np.arange(len(subject.skeleton))
@@ -60,7 +60,7 @@ def draw_view(
         angle = _lean(joints * (mirror, 1), subject.skeleton) + rng.normal() * np.radians(12)
     elif settings.stand_up and rng.random() < settings.stand_up:
         angle += np.pi / 2 * round(_lean(joints * (mirror, 1), subject.skeleton) / (np.pi / 2))
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
+    turn = _turn(angle, mirror)
     joints = joints @ turn.T
     unknown = example.unknown[order]
     box, parts, shown = _turned_box(example, turn), example.parts, _EVERYTHING
@@ -84,7 +84,7 @@ def draw_view(
 
     scale = to_shares(patch)
     return View(
-        matrix=np.column_stack([scale[:, :2] @ turn, scale[:, 2]]),
+        matrix=_after(scale, turn),
         joints=transform(joints, scale),
         unknown=unknown,
         shown=_moved(shown, scale),
@@ -93,13 +93,33 @@ def draw_view(
     )
 
 
-def _of_nobody(example: Example, size: Array, aspect: float, rng: np.random.Generator) -> View:
-    """A patch such as a detector's false box gives. A photo's main object is mostly near its middle."""
-    height = (size / (aspect, 1)).max() * np.exp(rng.uniform(*np.log(_FALSE_BOXES)))
-    half = np.array([aspect, 1]) * height / 2
-    centre = size / 2 + np.maximum(size / 2 - half, 0) * rng.triangular(-1, 0, 1, 2)
-    patch = np.concatenate([centre - half, centre + half])
-    return View(to_shares(patch), example.joints, example.unknown, _EVERYTHING, False, example.parts)
+def _of_nobody(
+    example: Example,
+    size: Array,
+    aspect: float,
+    subject: Subject,
+    settings: PairSettings,
+    rng: np.random.Generator,
+) -> View:
+    """Around a false box, or else anywhere. It is turned as a subject would be."""
+    box = example.box
+    if np.isnan(box).any():
+        side = size.min() * np.exp(rng.uniform(*np.log(_FALSE_BOXES)))
+        box = geometry.squares(size / 2 + (size - side) / 2 * rng.triangular(-1, 0, 1, 2), side)
+    turn = _turn(_angle(subject, settings, rng), -1 if settings.mirror and rng.random() < 0.5 else 1)
+    patch = _around(_turned(box, turn), aspect, settings.patch_scale, 0, rng)
+    return View(
+        _after(to_shares(patch), turn), example.joints, example.unknown, _EVERYTHING, False, example.parts
+    )
+
+
+def _turn(angle: float, mirror: int) -> Array:
+    return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
+
+
+def _after(scale: Array, turn: Array) -> Array:
+    """The affine map (2, 3) that turns first."""
+    return np.column_stack([scale[:, :2] @ turn, scale[:, 2]])
 
 
 def _angle(subject: Subject, settings: PairSettings, rng: np.random.Generator) -> float:

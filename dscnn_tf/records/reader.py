@@ -1,6 +1,5 @@
 """Records as a tf.data stream of patch pairs, or of mosaics."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,12 +13,12 @@ from dscnn_tf.geometry import Array
 from dscnn_tf.records.example import Example
 from dscnn_tf.records.manifest import Manifest
 from dscnn_tf.records.mosaics import MosaicDrawer
+from dscnn_tf.records.negatives import negatives
 from dscnn_tf.records.pairs import PairDrawer
 from dscnn_tf.records.scenes import Scene
 from dscnn_tf.records.schema import parse, parse_scene
 
 _SHUFFLED = 2048  # Records held for shuffling, beyond the shuffling of shards.
-_EMPTY = 4096  # The most photos of nobody that are held.
 
 
 def read_examples(folder: Path, manifest: Manifest, split: str) -> Iterator[Example]:
@@ -64,7 +63,9 @@ def training_batches(
     per_step = batch_size * drawer.RECORDS_EACH
     empties = math.ceil(drawer.settings.empty * batch_size) if isinstance(drawer, PairDrawer) else 0
     require(empties < batch_size, f"--empty: leaves no person in a batch of {batch_size}.")
-    nobody = _photos_of_nobody(folder, manifest, visits) if empties else []
+    scenes = (scene for scene in read_scenes(folder, manifest, "train") if visits[scene.source])
+    nobody = negatives(scenes, drawer.subject) if empties else []
+    require(nobody or not empties, f"--empty: {folder} holds no training photo that shows nobody.")
 
     def draw(step: int, records: Array) -> list[Array]:
         chosen = np.random.default_rng([drawer.seed, step]).choice(len(nobody), empties)
@@ -96,14 +97,3 @@ def training_batches(
         .map(drawn)
         .prefetch(2)
     )
-
-
-def _photos_of_nobody(folder: Path, manifest: Manifest, visits: list[int]) -> list[Example]:
-    scenes = (
-        one for one in read_scenes(folder, manifest, "train") if visits[one.source] and not len(one.boxes)
-    )
-    found = [
-        Example.of_nobody(one, len(manifest.subject.skeleton)) for one in itertools.islice(scenes, _EMPTY)
-    ]
-    require(found, f"--empty: {folder} holds no training photo that shows nobody.")
-    return found

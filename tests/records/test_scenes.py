@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from dscnn_tf.labels.splits import assign_splits
 from dscnn_tf.records import planning, shards
 from dscnn_tf.records.manifest import Subject, open_records
 from dscnn_tf.records.mosaics import IGNORED, SUBJECT, MosaicDrawer
+from dscnn_tf.records.negatives import negatives
 from dscnn_tf.records.reader import read_scenes
 from dscnn_tf.records.scenes import Scene, labelled_photos
 from dscnn_tf.records.settings import AugmentationSettings
-from dscnn_tf.skeleton import Skeleton
+from dscnn_tf.skeleton import LSP, Skeleton
 from tests.synthetic import dscnn, write_labels
 
 SKELETON = Skeleton(("snout", "left_ear", "right_ear", "tail"), (), ((1, 2),))
@@ -138,3 +140,15 @@ def test_a_subject_with_few_joints_is_neither_a_box_nor_background():
     *_, photo = labelled_photos(Dataset(Path(), "coco", SKELETON, "frame", people), 0)
     assert photo.crowd.tolist() == [True]
     assert geometry.inside(geometry.to_patch_frame(FROM_ABOVE, photo.boxes[0])).all()
+
+
+@pytest.mark.parametrize("framing", ["person", "frame"])
+def test_negatives_of_people_include_what_the_detector_takes_for_one(person, framing):
+    none, subject = np.zeros((0, 4)), Subject(LSP, framing, 0.3, 0.5, True)
+    empty = Scene("statue", 0, person.path.read_bytes(), none, np.zeros(0, bool))
+    whole, *boxed = negatives([dataclasses.replace(empty, boxes=np.ones((1, 4))), empty], subject)
+    assert np.isnan(whole.box).all()
+    assert bool(boxed) == (framing == "person")
+    for one in boxed[:1]:
+        assert geometry.pairwise_iou(one.box[None], np.array([person.box])) > 0.6
+        assert one.absent.all()
