@@ -68,7 +68,7 @@ class Estimator:
 
     def fills_crop(self, boxes: Array) -> Array:
         """Which tight boxes (N, 4) have body patches of at least as many pixels as the crop."""
-        patches = geometry.fitted(boxes, self.spec.aspect, self.spec.patch_scale)
+        patches = geometry.patch_around(boxes, self.spec.aspect, self.spec.patch_scale)
         return geometry.sizes(patches)[:, 1] >= self.spec.size[1]
 
     def _stood_up(self, patches: Array, views: Sequence[_View]) -> list[Estimate]:

@@ -9,7 +9,7 @@ from dscnn_tf.geometry import Array
 from dscnn_tf.records.example import Example
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.settings import PairSettings
-from dscnn_tf.records.warp import to_shares, transform
+from dscnn_tf.records.warp import after_turn, to_shares, transform
 from dscnn_tf.skeleton import Skeleton
 
 _ZOOMS = (0.817, 1.25)  # The least and greatest size of the body patch, over its size in prediction.
@@ -84,7 +84,7 @@ def draw_view(
 
     scale = to_shares(patch)
     return View(
-        matrix=_after(scale, turn),
+        matrix=after_turn(scale, turn),
         joints=transform(joints, scale),
         unknown=unknown,
         shown=_moved(shown, scale),
@@ -109,17 +109,12 @@ def _of_nobody(
     turn = _turn(_angle(subject, settings, rng), -1 if settings.mirror and rng.random() < 0.5 else 1)
     patch = _around(_turned(box, turn), aspect, settings.patch_scale, 0, rng)
     return View(
-        _after(to_shares(patch), turn), example.joints, example.unknown, _EVERYTHING, False, example.parts
+        after_turn(to_shares(patch), turn), example.joints, example.unknown, _EVERYTHING, False, example.parts
     )
 
 
 def _turn(angle: float, mirror: int) -> Array:
     return np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (mirror, 1)
-
-
-def _after(scale: Array, turn: Array) -> Array:
-    """The affine map (2, 3) that turns first."""
-    return np.column_stack([scale[:, :2] @ turn, scale[:, 2]])
 
 
 def _angle(subject: Subject, settings: PairSettings, rng: np.random.Generator) -> float:

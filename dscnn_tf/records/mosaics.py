@@ -14,7 +14,7 @@ from dscnn_tf.records.appearance import hazy, recoloured
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.scenes import Scene
 from dscnn_tf.records.settings import AugmentationSettings
-from dscnn_tf.records.warp import to_shares, transform, warp
+from dscnn_tf.records.warp import after_turn, to_shares, transform, warp
 
 SUBJECT, IGNORED = 1, -1  # What a box is, in its fifth column. A row of zeros fills the table.
 _LONGEST = 384  # A mosaic's long side. A detector of a larger size trains on parts of its frames.
@@ -85,7 +85,7 @@ class MosaicDrawer:
         sliver = (sizes.prod(axis=-1) < _SLIVER * whole) & (sizes.min(axis=-1) < STRIDES[-1])
         ignored = scene.crowd | sliver | (sizes.min(axis=-1) < _LEAST_SIDE)
         table = np.column_stack([shown, np.where(ignored, IGNORED, SUBJECT)])
-        pixels = warp(image, np.column_stack([shares[:, :2] @ turn, shares[:, 2]]), size)
+        pixels = warp(image, after_turn(shares, turn), size)
         return pixels, table[sizes.min(axis=-1) > 0]
 
     def _turn(self, rng: np.random.Generator) -> Array:

@@ -14,6 +14,11 @@ def to_shares(patch: Array) -> Array:
     return np.column_stack([np.eye(2), -patch[:2]]) / sizes(patch)[:, None]
 
 
+def after_turn(matrix: Array, turn: Array) -> Array:
+    """The affine map (2, 3) that first turns or mirrors by `turn` (2, 2), and then is `matrix`."""
+    return np.column_stack([matrix[:, :2] @ turn, matrix[:, 2]])
+
+
 def transform(points: Array, matrix: Array) -> Array:
     """Points (..., 2) under an affine map (2, 3)."""
     return points @ matrix[:, :2].T + matrix[:, 2]
