@@ -24,7 +24,10 @@ class FitSettings(Settings):
     )
     imagenet: str = setting(
         "",
-        "The backbone's ImageNet weights, a safetensors file or a hub repository. ResNets default to timm's.",
+        "The backbone's pretrained weights: a safetensors file or a hub repository. AlexNet has no default.",
+    )
+    freeze: bool = setting(
+        True, "Keep the first layers of `fast` or of the detector as they start, which is quicker."
     )
     optimizer: str = setting(
         "adamw", "The optimiser; muon and sgd have a momentum of 0.9.", of=("adamw", "muon", "sgd")

@@ -73,7 +73,7 @@ def test_a_mosaics_boxes_frame_their_subjects(step, framing, crowd):
     image[20:90, 130:170] = 255
     scene = Scene("a", 0, shards._jpeg(image), np.float32([[130, 20, 170, 90]]), np.array([crowd]))
     settings = AugmentationSettings(colour=0, tumble=0.5)
-    drawer = MosaicDrawer(Subject(SKELETON, framing, 0.3, 0.3, True), settings, 192)
+    drawer = MosaicDrawer(Subject(SKELETON, framing, 0.3, 0.3, True), settings, 192, 384)
     batch = drawer.batch([scene] * 8, step)
     assert batch["image"].shape[1:3] == ((192, 128) if step % 2 else (128, 192))
     np.testing.assert_array_equal(drawer.batch([scene] * 8, step, slice(1, 2))["image"], batch["image"][1:])
