@@ -10,12 +10,11 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dscnn_tf.errors import InputError, require, writing
 from dscnn_tf.ownership import LEDGER, Ledger
 
-T = TypeVar("T")
 _CLUTTER = (".DS_Store", "Thumbs.db")  # File browsers leave these.
 
 
@@ -35,7 +34,7 @@ class Format:
             text = json.dumps({"format_version": self.version, **content}, indent=1, ensure_ascii=False)
             partial.write_text(text + "\n", encoding="utf-8")
 
-    def read(self, folder: Path, parse: Callable[[dict[str, Any]], T]) -> T:
+    def read[T](self, folder: Path, parse: Callable[[dict[str, Any]], T]) -> T:
         path = folder / self.file
         require(folder.is_dir(), f"{folder}: no such folder. `{self.command}` writes {self.noun}.")
         require(

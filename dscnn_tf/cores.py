@@ -6,13 +6,9 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Those that this process may use, which under `taskset` or in a cluster's job are fewer than the machine's.
-COUNT = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+COUNT = os.process_cpu_count() or 1
 WORKERS = min(COUNT, 4)  # Each holds a photo and the networks, and more would mostly wait for Python's lock.
 _THREAD = threading.local()
 
@@ -22,7 +18,7 @@ def in_worker() -> bool:
     return getattr(_THREAD, "worker", False)
 
 
-def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def each[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """The results in order. An item that would be worked on alone is left to the caller and all its cores."""
     if in_worker() or WORKERS == 1:
         return list(map(work, items))
@@ -35,7 +31,7 @@ def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
             future.cancel()
 
 
-def ahead(work: Callable[[T], R], items: Iterable[T]) -> Iterator[Future[R]]:
+def ahead[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[Future[R]]:
     """Each item's result in turn, while the workers go on with the next few."""
     waiting = collections.deque[Future[R]]()
     for item in items:
@@ -46,7 +42,7 @@ def ahead(work: Callable[[T], R], items: Iterable[T]) -> Iterator[Future[R]]:
         yield waiting.popleft()
 
 
-def submit(pool: Executor, work: Callable[[T], R], item: T) -> Future[R]:
+def submit[T, R](pool: Executor, work: Callable[[T], R], item: T) -> Future[R]:
     """Pools take no work once the main thread has ended. A thread that outlives it then does its own."""
     try:
         return pool.submit(work, item)

@@ -63,7 +63,7 @@ def _described(folder: Path) -> list[str]:
         try:
             content = json.loads((folder / name).read_bytes())
             return {key: content[key] for key in keys}
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return {}
 
     if model := read("assets/model.json", "format_version", "format"):

@@ -108,7 +108,7 @@ class PathIndex:
             file
             for name in names
             for file in self._by_name.get(name, [])
-            if all(map(fits, reversed(_folded(_whole(file))[:-1]), reversed(above)))
+            if all(map(fits, reversed(_folded(_whole(file))[:-1]), reversed(above), strict=False))
         }
         if len(found) > 1 and not glob.has_magic(pattern):
             found = {file for file in found if _whole(file) == _whole(pattern.strip())} or found
@@ -234,7 +234,7 @@ class Finder:
 def _entries(folder: Path) -> list[Path]:
     try:
         return [folder / name for name in sorted(os.listdir(folder))]  # noqa: PTH208 - names sort quicker.
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 
@@ -259,7 +259,7 @@ def _by_name(files: Iterable[Path]) -> dict[Steps, list[Path]]:
 
 def _shared(one: Steps, other: Steps) -> int:
     """How many of their last steps two paths share."""
-    return sum(takewhile(bool, map(eq, reversed(one), reversed(other))))
+    return sum(takewhile(bool, map(eq, reversed(one), reversed(other), strict=False)))
 
 
 def _fit(name: str, file: Path, moved: bool) -> tuple[bool, int, bool] | None:

@@ -60,7 +60,7 @@ class Skeleton:
         }
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Skeleton":
+    def from_json(cls, content: dict[str, Any]) -> Skeleton:
         joints = tuple(content["joints"])
 
         def indexed(pair: list[str]) -> Pair:

@@ -64,8 +64,8 @@ class ModelSpec:
         MODEL.write(folder, {"format": spec.pop("format"), "spec": spec, **origin})
 
     @classmethod
-    def read(cls, folder: Path) -> "ModelSpec":
-        def parse(content: dict[str, Any]) -> "ModelSpec":
+    def read(cls, folder: Path) -> ModelSpec:
+        def parse(content: dict[str, Any]) -> ModelSpec:
             spec = content["spec"] if "spec" in content else _from_version_1(content)
             (width, height), grid = spec["size"], spec["grid"]
             parsed = {
@@ -97,7 +97,7 @@ class DetectorSpec:
         DETECTOR.write(folder, {"spec": dataclasses.asdict(self), **origin})
 
     @classmethod
-    def read(cls, folder: Path) -> "DetectorSpec":
+    def read(cls, folder: Path) -> DetectorSpec:
         return DETECTOR.read(folder, lambda content: cls(**content["spec"]))
 
 

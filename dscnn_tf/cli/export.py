@@ -88,7 +88,7 @@ def run(values: flags.FlagValues, _: list[str]) -> None:
 
 def _trained(
     values: flags.FlagValues, folder: Path | None
-) -> tuple["Trained[Run] | None", "Trained[DetectorRun] | None"]:
+) -> tuple[Trained[Run] | None, Trained[DetectorRun] | None]:
     """What the flags name. No `folder` stands for the shipped model."""
     from dscnn_tf.export.exporter import Trained
     from dscnn_tf.training.runs import DetectorRun, Run, read_run

@@ -38,7 +38,7 @@ class Predictions:
     unused: int = 0  # How many of a file's poses are of other photos or categories.
 
     @classmethod
-    def matched(cls, name: str, subset: Subset, scored: Array, instances: Instances) -> "Predictions":
+    def matched(cls, name: str, subset: Subset, scored: Array, instances: Instances) -> Predictions:
         """Gives each person the nearest pose in their photo.
 
         Someone who was not found thus gets a neighbour's pose. Its joints are misses, and its scores say
@@ -54,7 +54,7 @@ class Predictions:
         return cls(name, joints, scored, scores if given else None, instances)
 
     @classmethod
-    def paired(cls, name: str, subset: Subset, scored: Array, poses: Sequence[Instance]) -> "Predictions":
+    def paired(cls, name: str, subset: Subset, scored: Array, poses: Sequence[Instance]) -> Predictions:
         """From one pose for each person of the subset, in its order."""
         instances: dict[Path, list[Instance]] = {}
         for person, pose in zip(subset.people, poses, strict=True):

@@ -14,7 +14,7 @@ class Rotation:
     height: int  # Of the photo before it is turned.
     width: int
 
-    def inverse(self) -> "Rotation":
+    def inverse(self) -> Rotation:
         height, width = (self.width, self.height) if self.quarters % 2 else (self.height, self.width)
         return Rotation(-self.quarters % 4, height, width)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -24,13 +24,12 @@ from dscnn_tf.spec import MODEL_FILES, DetectorSpec, ModelSpec
 from dscnn_tf.training.runs import Checkpoint, DetectorRun, Run
 from dscnn_tf.training.sources import Source
 
-R = TypeVar("R", bound=Run | DetectorRun)
 _CHECKED = 8  # Crops, or images.
 _TOLERANCE, _INT8_TOLERANCE = 0.02, 0.1
 
 
 @dataclass(frozen=True)
-class Trained(Generic[R]):
+class Trained[R: Run | DetectorRun]:
     run: R
     weights: Weights
     step: int
@@ -39,14 +38,14 @@ class Trained(Generic[R]):
     int8: Path | None = None  # A LiteRT file that was already made of it.
 
     @staticmethod
-    def read(run: R, folder: Path, records: Path | None = None) -> "Trained[R]":
+    def read(run: R, folder: Path, records: Path | None = None) -> Trained[R]:
         checkpoint, photos = Checkpoint.read(folder), provenance.training_photos(folder)
         return Trained(
             run, checkpoint.result, checkpoint.step, records or (folder / run.records).resolve(), photos
         )
 
     @staticmethod
-    def shipped(kind: type[R], records: Path | None = None) -> "Trained[R]":
+    def shipped(kind: type[R], records: Path | None = None) -> Trained[R]:
         source = Source("shipped", kind)
         run, photos = source.run(), provenance.training_photos(source.folder)
         return Trained(run, source.weights(), source.step(), records or source.folder, photos)

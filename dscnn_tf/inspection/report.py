@@ -133,7 +133,8 @@ def _of_runs(
             write_image(folder / "unit.jpg", sheet(scored.most_exciting(16), 4))
             maps = Validator(run, examples[:1])(checkpoint).heat_pictures(0)
             write_image(
-                folder / "heatmaps.jpg", sheet(list(map(patches.captioned, maps, skeleton.joints)), 5)
+                folder / "heatmaps.jpg",
+                sheet(list(map(patches.captioned, maps, skeleton.joints, strict=True)), 5),
             )
         precisions = scored.average_precisions()
         by_part = {part: _mean(precisions[joints]) for part, joints in anatomy.parts(skeleton).items()}

@@ -31,7 +31,7 @@ class ScoredPairs:
     @classmethod
     def of(
         cls, run: Run, checkpoint: Checkpoint, examples: Sequence[Example], count: int, unit: int
-    ) -> "ScoredPairs":
+    ) -> ScoredPairs:
         """Scores `count` of each person's sliding windows: the same ones for all runs with the same grid."""
         network = run.network(folded=True)
         set_weights(network, fold(checkpoint.result))

@@ -46,7 +46,7 @@ class Dataset:
     categories: tuple[str, ...] = ()  # What the labels call their subjects, if they say.
     category_ids: frozenset[str] = frozenset()  # In COCO labels, whose results name a category by one.
 
-    def sifted(self) -> "Dataset":
+    def sifted(self) -> Dataset:
         """With crowds and subjects that have no labelled joint counted, and moved to `ignored`."""
         people, ignored, skipped = [], list(self.ignored), self.skipped.copy()
         for person in self.people:

@@ -30,7 +30,7 @@ _KNEE = 0.7  # Tone mapping keeps light up to this share of white, and fits all 
 
 
 @functools.lru_cache(maxsize=8)
-def profile_transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
+def profile_transform(profile: bytes, mode: str) -> ImageCmsTransform | None:
     """What takes pixels of mode "L", "RGB" or "CMYK" from an ICC profile to sRGB.
 
     None where that would change nothing, or where the profile is damaged or is for another mode, as some
@@ -41,7 +41,7 @@ def profile_transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         return None
     probe = PIL.Image.fromarray(np.uint8(255 * _lattice(8)).reshape(8, -1, 3)).convert(mode)
     change = np.asarray(transform.apply(probe), int) - np.asarray(probe.convert("RGB"))

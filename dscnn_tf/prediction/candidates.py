@@ -24,11 +24,11 @@ class Candidate:
     confidence: float = 1.0  # The detector's.
 
     @classmethod
-    def of(cls, estimate: Estimate, box: Array, confidence: float = 1.0) -> "Candidate":
+    def of(cls, estimate: Estimate, box: Array, confidence: float = 1.0) -> Candidate:
         votes = estimate.votes
         return cls(estimate.joints, estimate.scores, votes.places, votes.likelihoods, box, float(confidence))
 
-    def enlarged(self, factor: int) -> "Candidate":
+    def enlarged(self, factor: int) -> Candidate:
         """In the pixels of an image that is so many times as large."""
         return replace(self, joints=self.joints * factor, places=self.places * factor, box=self.box * factor)
 

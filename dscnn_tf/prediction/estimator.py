@@ -45,7 +45,7 @@ class Estimator:
         self.needs_one_core = spec.format == "litert"  # The other runtimes spread a batch over the cores.
 
     @classmethod
-    def load(cls, name: str | os.PathLike[str] | None = None) -> "Estimator":
+    def load(cls, name: str | os.PathLike[str] | None = None) -> Estimator:
         """The default model, "int8", "savedmodel", or an exported folder."""
         folder = find_model(name)
         spec = ModelSpec.read(folder)

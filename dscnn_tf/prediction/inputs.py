@@ -58,7 +58,7 @@ def as_rows(boxes: ArrayLike, name: str, widths: tuple[int, ...] = (4,)) -> Arra
     form = f"{name}: must be a list of boxes, each four numbers [x0, y0, x1, y1].{fifth}"
     try:
         array = np.asarray(boxes, np.float64)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise InputError(form) from None
     require(array.shape == (0,) or (array.ndim == 2 and array.shape[1] in widths), form)
     return array if array.ndim == 2 else array.reshape(0, 4)

@@ -58,7 +58,7 @@ class Predictor:
         detector: DetectorLike = "auto",
         min_score: float | None = None,
         joints: str = "all",
-    ) -> "Predictor":
+    ) -> Predictor:
         """Loads a pose model and its detector. DETR is loaded only when it is first needed.
 
         Args:

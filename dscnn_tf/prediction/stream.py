@@ -27,7 +27,7 @@ _USUAL_FPS = 30.0
 
 
 def stream(
-    predictor: "Predictor",
+    predictor: Predictor,
     source: Frames,
     settings: TrackSettings,
     bgr: bool,

@@ -26,7 +26,7 @@ class Example:
     pairing: Array  # (P,): each part patch's body patch; empty if there is none.
 
     @classmethod
-    def of_nobody(cls, scene: Scene, joints: int) -> "Example":
+    def of_nobody(cls, scene: Scene, joints: int) -> Example:
         """A photo that shows nobody, as a person whose joints are all out of view. It has no box."""
         nowhere, none = np.full((joints, 2), np.nan, np.float32), np.zeros((0, 4), np.float32)
         flags = np.zeros(joints, bool), np.ones(joints, bool)

@@ -38,7 +38,7 @@ class Subject:
         return {**vars(self), "skeleton": self.skeleton.to_json()}
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Subject":
+    def from_json(cls, content: dict[str, Any]) -> Subject:
         return cls(**{**content, "skeleton": Skeleton.from_json(content["skeleton"])})
 
 
@@ -92,7 +92,7 @@ class Manifest:
         RECORDS.write(folder, {"counts": counts, **content})
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Manifest":
+    def from_json(cls, content: dict[str, Any]) -> Manifest:
         shards = [Shard(**shard) for shard in content["shards"]]
         subject = Subject.from_json(content["subject"])
         scenes = [SceneShard(**shard) for shard in content.get("scenes", [])]  # Version 1 has none.

@@ -4,7 +4,6 @@ import itertools
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from dscnn_tf.records.scenes import labelled_photos
 from dscnn_tf.records.shards import Entry, Job, RecordSettings, SceneJob
 from dscnn_tf.skeleton import Skeleton, reference_lengths
 
-T = TypeVar("T")
 _SHARD = 64  # Records. It does not depend on the runner or its workers, so neither do the records.
 # A subject is new if, against each of so many earlier ones, a joint has moved by this share of its span,
 # or its thumbnail has changed by so many grey levels on average.
@@ -71,7 +69,7 @@ def plan_scenes(datasets: list[Dataset], settings: RecordSettings) -> list[Scene
     return jobs
 
 
-def _shards(name: str, records: list[T]) -> Iterator[tuple[str, list[T]]]:
+def _shards[T](name: str, records: list[T]) -> Iterator[tuple[str, list[T]]]:
     count = -(-len(records) // _SHARD)
     for index in range(count):
         yield f"{name}-{index:05}-of-{count:05}.tfrecord", records[index::count]

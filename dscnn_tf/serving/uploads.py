@@ -73,13 +73,13 @@ def unpack(body: bytes, content_type: str) -> tuple[bytes, str | None]:
         return body, None
     files: list[File] = []
 
-    def on_field(field: "Field") -> None:
+    def on_field(field: Field) -> None:
         raise InputError(
             f"{BODY}: the form's field `{_text(field.field_name)}` is not a file. "
             "Send only the image, as curl -F image=@photo.jpg does, and put parameters in the query."
         )
 
-    def on_file(file: "File") -> None:
+    def on_file(file: File) -> None:
         require(not files, f"{BODY}: the form holds several files. Send one image in each request.")
         files.append(file)
 

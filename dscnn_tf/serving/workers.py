@@ -2,15 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 WORKERS = 2  # Images decoded at once. A model fills the processor, so more would only take more memory.
-
-T = TypeVar("T")
 
 
 class Workers:
@@ -24,7 +21,7 @@ class Workers:
         if self._in_hand.locked():
             raise HTTPException(503, f"{self._max_requests} requests are in hand.", {"Retry-After": "1"})
 
-    async def run(self, request: Request, prepare: Callable[[], Callable[[], T]]) -> T:
+    async def run[T](self, request: Request, prepare: Callable[[], Callable[[], T]]) -> T:
         """Does the work for a request whose body has been read.
 
         `prepare` makes the quick checks at once, so that junk skips the queue, and returns the slow work.

@@ -19,7 +19,7 @@ class Devices:
     chief: bool  # Only the chief writes.
 
     @classmethod
-    def start(cls, cpu_devices: int = 1) -> "Devices":
+    def start(cls, cpu_devices: int = 1) -> Devices:
         """Comes before any other use of TensorFlow. `cpu_devices` splits the CPU into logical devices."""
         if cpu_devices > 1:
             parts = [tf.config.LogicalDeviceConfiguration()] * cpu_devices

@@ -159,7 +159,7 @@ class Recipe(_Settings):
         return (_JOINT_SOFTMAX_DEFAULTS if of_joints else {}) | defaults
 
     @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Recipe":
+    def from_json(cls, content: dict[str, Any]) -> Recipe:
         return cls.of(**(_VERSION_1 | content))
 
 

@@ -121,7 +121,7 @@ class Checkpoint:
     average: Weights  # The weights' moving average; empty if the run keeps none.
 
     @classmethod
-    def of(cls, network: keras.Model, step: int, average: Weights) -> "Checkpoint":
+    def of(cls, network: keras.Model, step: int, average: Weights) -> Checkpoint:
         return cls(step, get_weights(network), [variable.numpy() for variable in _state(network)], average)
 
     @property
@@ -145,7 +145,7 @@ class Checkpoint:
             )
 
     @classmethod
-    def read(cls, folder: Path) -> "Checkpoint":
+    def read(cls, folder: Path) -> Checkpoint:
         require((folder / CHECKPOINT).is_file(), f"{folder}: has no checkpoint yet. Run `dscnn train` again.")
         tensors = read_tensors(folder / CHECKPOINT)
         require("step" in tensors, f"{folder / CHECKPOINT}: not a checkpoint of `dscnn train`.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar, cast
+from typing import cast
 
 from dscnn_tf.artifacts import Format
 from dscnn_tf.errors import require
@@ -11,11 +11,9 @@ from dscnn_tf.runtimes.savedmodel import open_savedmodel
 from dscnn_tf.spec import DETECTOR, MODEL, SHIPPED, DetectorSpec, ModelSpec, find_model
 from dscnn_tf.training.runs import RUN, Checkpoint, DetectorRun, Run, parse_run
 
-R = TypeVar("R", bound=Run | DetectorRun)
-
 
 @dataclass(frozen=True)
-class Source(Generic[R]):
+class Source[R: Run | DetectorRun]:
     name: str  # A folder, or "shipped".
     kind: type[R]
 

@@ -29,7 +29,7 @@ class People:
     references: Array  # (N,)
 
     @classmethod
-    def of(cls, examples: Iterable[Example], size: Size, patch_scale: float) -> "People":
+    def of(cls, examples: Iterable[Example], size: Size, patch_scale: float) -> People:
         rows = []
         for example in examples:
             patch = geometry.patch_around(example.box, size[0] / size[1], patch_scale)
@@ -47,7 +47,7 @@ class WindowScores:
     offsets: Array  # (N, K, L, 2)
 
     @classmethod
-    def of(cls, network: keras.Model, people: People, run: Run) -> "WindowScores":
+    def of(cls, network: keras.Model, people: People, run: Run) -> WindowScores:
         def score(crops: Array) -> list[dict[str, Array]]:
             if "windows" not in network.input:
                 return [network.predict_on_batch({"crop": crops})]

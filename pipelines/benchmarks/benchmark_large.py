@@ -40,7 +40,7 @@ def decode(path: Path) -> tuple[float, float]:
     """The seconds, and the processor's seconds, that a folder or a clip takes to decode."""
     began, used = time.perf_counter(), time.process_time()
     if path.is_dir():
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(os.process_cpu_count()) as pool:
             list(pool.map(decode_photo, path.iterdir()))
     else:
         with av.open(path) as video:

@@ -26,7 +26,7 @@ class SmallDetector(Detector):
         self.enough_side = _OVERSAMPLING * spec.side
 
     @classmethod
-    def load(cls, folder: Path) -> "SmallDetector":
+    def load(cls, folder: Path) -> SmallDetector:
         spec = DetectorSpec.read(folder)
         detector = cls(spec, load_detector_runtime(folder, spec))
         detector.folder = folder

@@ -49,7 +49,7 @@ class Journal:
                 self._file.close()
                 raise
 
-    def __enter__(self) -> "Journal":
+    def __enter__(self) -> Journal:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
@@ -131,7 +131,7 @@ class Journal:
                 while start < stop and (line := file.readline()).endswith(b"\n"):
                     try:
                         kind, content = json.loads(line)
-                    except (ValueError, TypeError):
+                    except ValueError, TypeError:
                         return
                     start += len(line)
                     yield kind, content, start

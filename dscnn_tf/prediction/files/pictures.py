@@ -80,7 +80,7 @@ class Pictures:
         except DamagedVideo:
             finish()
             raise
-        except (KeyboardInterrupt, InputError):
+        except KeyboardInterrupt, InputError:
             with contextlib.suppress(InputError, OSError):
                 keep(short)
             raise

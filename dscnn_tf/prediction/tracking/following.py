@@ -23,7 +23,7 @@ _LEEWAY = 0.15  # How far beyond their expected box, in body lengths, a subject 
 class Following:
     """A pose costs more than a small detector's run, so a detection gets one only if no track explains it."""
 
-    def __init__(self, predictor: "Predictor", interval: float | None, quick: bool) -> None:
+    def __init__(self, predictor: Predictor, interval: float | None, quick: bool) -> None:
         self._predictor, self._quick = predictor, quick
         self._schedule = Schedule((predictor.detector or Detector).interval if interval is None else interval)
         self._begun = False

@@ -38,13 +38,13 @@ class Motion:
     covariances: Array  # (..., 3): the place's variance, its covariance with the velocity, the velocity's.
 
     @classmethod
-    def starting(cls, places: Array, noise: Array, length: float) -> "Motion":
+    def starting(cls, places: Array, noise: Array, length: float) -> Motion:
         return cls(places, 0 * places, noise[..., None] * [1, 0, 0] + [0, 0, (_FIRST_SPEED * length) ** 2])
 
-    def __getitem__(self, index: tuple[Array, ...]) -> "Motion":
+    def __getitem__(self, index: tuple[Array, ...]) -> Motion:
         return Motion(self.places[index], self.velocities[index], self.covariances[index])
 
-    def advanced(self, elapsed: float, length: float) -> "Motion":
+    def advanced(self, elapsed: float, length: float) -> Motion:
         """The joints `elapsed` seconds on, of a subject `length` pixels long."""
         kept = math.exp(-elapsed / _BRAKING)
         way = _BRAKING * (1 - kept)
@@ -54,7 +54,7 @@ class Motion:
             self.places + way * self.velocities, kept * self.velocities, self.covariances @ step + drift
         )
 
-    def shifted(self, shift: complex) -> "Motion":
+    def shifted(self, shift: complex) -> Motion:
         return Motion(self.places + shift, self.velocities, self.covariances)
 
     def surprise(self, places: Array, noise: Array) -> Array:
@@ -67,7 +67,7 @@ class Motion:
         vagueness = np.log(variances / variances.min(axis=(0, -1), keepdims=True))
         return np.minimum(vagueness + (_FREEDOM + 2) / 2 * np.log1p(misses / _FREEDOM), _UTMOST)
 
-    def observed(self, places: Array, noise: Array) -> "Motion":
+    def observed(self, places: Array, noise: Array) -> Motion:
         """What follows from finding the joints there. A leap is believed only if it lasts."""
         errors, (place, both, speed) = places - self.places, np.moveaxis(self.covariances, -1, 0)
         leaps = np.abs(errors) ** 2 / (place + noise)

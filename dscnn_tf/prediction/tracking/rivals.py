@@ -22,7 +22,7 @@ class Rivals:
     merged: Array  # (P, 3, 3): 1 for two places that coincide, and 0 for two that are well apart.
 
     @classmethod
-    def of(cls, found: Candidate, pairs: Array, sigmas: Array) -> "Rivals":
+    def of(cls, found: Candidate, pairs: Array, sigmas: Array) -> Rivals:
         """`pairs` (P, 2) holds the joints' indices, and `sigmas` (L,) are those of OKS."""
         count = len(pairs)
         reach = np.minimum(_PRECISE * sigmas[pairs[:, 0]], _REACH)[:, None, None] * sizes(found.box).max()
@@ -52,5 +52,5 @@ class Rivals:
             nearness(places, places),
         )
 
-    def __getitem__(self, rows: slice) -> "Rivals":
+    def __getitem__(self, rows: slice) -> Rivals:
         return Rivals(self.places[rows], self.scores[rows], self.backing[rows], self.merged[rows])

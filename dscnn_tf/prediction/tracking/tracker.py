@@ -56,7 +56,7 @@ class Tracker:
 
     def __init__(
         self,
-        predictor: "Predictor",
+        predictor: Predictor,
         settings: TrackSettings | None = None,
         boxes: ArrayLike | None = None,
         *,
