@@ -9,7 +9,7 @@ from dscnn_tf.geometry import Array
 from dscnn_tf.records.example import Example
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.settings import PairSettings
-from dscnn_tf.records.warp import after_turn, to_shares, transform
+from dscnn_tf.records.warp import after_turn, log_uniform, to_shares, transform
 from dscnn_tf.skeleton import Skeleton
 
 _ZOOMS = (0.817, 1.25)  # The least and greatest size of the body patch, over its size in prediction.
@@ -104,7 +104,7 @@ def _of_nobody(
     """Around a false box, or else anywhere. It is turned as a subject would be."""
     box = example.box
     if np.isnan(box).any():
-        side = size.min() * np.exp(rng.uniform(*np.log(_FALSE_BOXES)))
+        side = size.min() * log_uniform(_FALSE_BOXES, rng)
         box = geometry.squares(size / 2 + (size - side) / 2 * rng.triangular(-1, 0, 1, 2), side)
     turn = _turn(_angle(subject, settings, rng), -1 if settings.mirror and rng.random() < 0.5 else 1)
     patch = _around(_turned(box, turn), aspect, settings.patch_scale, 0, rng)
@@ -168,7 +168,7 @@ def _shared(first: Array, second: Array) -> Array:
 def _around(box: Array, aspect: float, usual: float, least: float, rng: np.random.Generator) -> Array:
     """A body patch of about the `usual` scale and at least about that height, a little off centre."""
     scale = least / geometry.sizes(geometry.fitted(box, aspect))[1]
-    patch = geometry.fitted(box, aspect, max(1, scale) * usual * np.exp(rng.uniform(*np.log(_ZOOMS))))
+    patch = geometry.fitted(box, aspect, max(1, scale) * usual * log_uniform(_ZOOMS, rng))
     slack = np.maximum(geometry.sizes(patch) - geometry.JOINT_SPAN * geometry.sizes(box), 0) / 2
     return patch + np.tile(np.minimum(slack, _SHIFT * geometry.sizes(patch)) * rng.triangular(-1, 0, 1, 2), 2)
 

@@ -14,7 +14,7 @@ from dscnn_tf.records.appearance import hazy, recoloured
 from dscnn_tf.records.manifest import Subject
 from dscnn_tf.records.scenes import Scene
 from dscnn_tf.records.settings import AugmentationSettings
-from dscnn_tf.records.warp import after_turn, to_shares, transform, warp
+from dscnn_tf.records.warp import after_turn, log_uniform, to_shares, transform, warp
 
 SUBJECT, IGNORED = 1, -1  # What a box is, in its fifth column. A row of zeros fills the table.
 _MOST_BOXES = 512
@@ -96,12 +96,12 @@ class MosaicDrawer:
 
     def _patch(self, frame: Array, boxes: Array, size: Array, tiles: int, rng: np.random.Generator) -> Array:
         """The part of a turned scene that a tile shows. It leaves the frame only if it is larger."""
-        scale = self.side / geometry.sizes(frame).max() * _between(_SCALES[self.subject.framing], rng)
+        scale = self.side / geometry.sizes(frame).max() * log_uniform(_SCALES[self.subject.framing], rng)
         scale *= tiles**-0.25
         focus = frame[:2] + rng.random(2) * geometry.sizes(frame)
         if len(boxes) and tiles == 1 and self.subject.framing == "person" and rng.random() < _CLOSE_UPS:
             box = boxes[geometry.sizes(boxes).prod(axis=-1).argmax()]
-            wanted = size.min() * _between(_CLOSE_UP_SIZES, rng) / geometry.sizes(box).max()
+            wanted = size.min() * log_uniform(_CLOSE_UP_SIZES, rng) / geometry.sizes(box).max()
             scale = max(scale, min(wanted, _MOST_ENLARGED))
             focus = np.array([geometry.centres(box)[0], box[1] + 0.3 * size[1] / scale])
         elif len(boxes) and rng.random() < _FOCUSED:
@@ -127,7 +127,3 @@ def _tiles(size: Size, rng: np.random.Generator) -> list[tuple[int, int, int, in
 
 def _turned(boxes: Array, turn: Array) -> Array:
     return geometry.bounds(boxes.reshape(*boxes.shape[:-1], 2, 2) @ turn.T)
-
-
-def _between(ends: tuple[float, float], rng: np.random.Generator) -> float:
-    return float(np.exp(rng.uniform(*np.log(ends))))

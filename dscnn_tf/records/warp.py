@@ -9,6 +9,11 @@ from dscnn_tf.media.crops import cut_out
 _LEAST_BILINEAR_SCALE = 0.7  # Below it, bilinear sampling skips pixels.
 
 
+def log_uniform(ends: tuple[float, float], rng: np.random.Generator) -> float:
+    """A random scale, which is as likely to halve as to double."""
+    return float(np.exp(rng.uniform(*np.log(ends))))
+
+
 def to_shares(patch: Array) -> Array:
     """The affine map (2, 3) from an image to shares of a patch's width and height."""
     return np.column_stack([np.eye(2), -patch[:2]]) / sizes(patch)[:, None]

@@ -90,7 +90,8 @@ def compile_detector(network: keras.Model, settings: FitSettings) -> None:
 
 def _compile(network: keras.Model, settings: FitSettings, losses: Losses, weights: dict[str, float]) -> None:
     if not settings.freeze:
-        network.trainable = True
+        for layer in network.layers:
+            layer.trainable = True
     options = {"learning_rate": learning_rates(settings), "weight_decay": settings.weight_decay}
     if settings.optimizer == "muon":
         optimizer = Muon(network.compute_dtype, **options, beta_2=0.99)

@@ -87,6 +87,12 @@ def test_a_mosaics_boxes_frame_their_subjects(step, framing, crowd):
         assert not white.any()
 
 
+@pytest.mark.parametrize(("longest", "size"), [(384, (384, 256)), (512, (512, 352)), (1024, (512, 352))])
+def test_a_mosaic_is_no_larger_than_asked_for_or_than_the_detectors_size(longest, size):
+    subject = Subject(SKELETON, "person", 0.3, 0.3, True)
+    assert MosaicDrawer(subject, AugmentationSettings(), 512, longest).size(0) == size
+
+
 @pytest.mark.parametrize(
     ("poses", "upright"),
     [
