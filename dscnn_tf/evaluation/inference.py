@@ -74,6 +74,7 @@ def with_detections(predictor: Predictor, detections: Detections | None) -> Pred
     twin.detector = None if detections is None else OwnDetector(lambda image: detections)
     if twin.detector and predictor.detector:
         twin.detector.min_pose_score = predictor.detector.min_pose_score
+        twin.detector.least_area = predictor.detector.least_area
     return twin
 
 

@@ -155,7 +155,7 @@ def _people(spec: ModelSpec, poses: Poses, detector: tuple[DetectorSpec, Functio
         if not detector:
             return whole_photos.in_whole_image(image, spec, poses)
         detect = whole_photos.detecting(detector[0], detector[1]["cells"])
-        return whole_photos.detected(image, spec, poses, detect, detector[0].min_pose_score)
+        return whole_photos.detected(image, spec, poses, detect, detector[0])
 
     @tf.function(input_signature=[tf.TensorSpec((None,), tf.string, "images")], autograph=False)
     def people(images: tf.Tensor) -> Tensors:

@@ -38,13 +38,17 @@ def detecting(spec: DetectorSpec, network: Callable[[tf.Tensor], Tensors]) -> De
     return detect
 
 
-def detected(image: tf.Tensor, spec: ModelSpec, poses: Poses, detect: Detect, least: float) -> Tensors:
-    """The poses that score at least `least` and that NMS keeps, the best first."""
+def detected(
+    image: tf.Tensor, spec: ModelSpec, poses: Poses, detect: Detect, detector: DetectorSpec
+) -> Tensors:
+    """The poses that pass the detector's thresholds and that NMS keeps, the best first."""
     boxes, confidences = detect(image)
+    large = tf.reduce_prod(sizes(boxes), axis=-1) >= detector.least_area
+    boxes, confidences = boxes[large], confidences[large]
     shown = pixels.grown(boxes, MASK_MARGIN) if spec.masked else 0 * boxes + pixels.whole_image(image)
     found = _scored(poses(image, scaled(boxes, spec.patch_scale), shown), boxes, confidences)
     visible = tf.cast(found["scores"] >= VISIBLE, tf.float32)
-    believed = (found["pose_scores"] >= least) & (tf.reduce_max(visible, axis=-1) > 0)
+    believed = (found["pose_scores"] >= detector.min_pose_score) & (tf.reduce_max(visible, axis=-1) > 0)
     believed &= tf.reduce_min(sizes(boxes), axis=-1) > 0
     kept = tf.image.non_max_suppression_overlaps(
         ranking.pairwise_oks(found["joints"], visible, boxes, spec.skeleton, ops),

@@ -26,7 +26,12 @@ from dscnn_tf.windows import Grid
 RUN = Format("a training run", "run.json", 2, "dscnn train")
 CHECKPOINT = "checkpoint.safetensors"
 # People are harder to detect than one kind of animal, so the pose model gets more boxes and more of the say.
-_FOR_PEOPLE: dict[str, Any] = {"min_score": 0.2, "min_pose_score": 0.5, "coarse_side": 160}
+_FOR_PEOPLE: dict[str, Any] = {
+    "min_score": 0.2,
+    "min_pose_score": 0.5,
+    "coarse_side": 160,
+    "least_area": 30**2,
+}
 _AVERAGE = "average:"  # Before the name of an averaged weight.
 
 

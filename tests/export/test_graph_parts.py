@@ -67,3 +67,19 @@ def test_any_image_is_scaled_to_whole_cells(width, height):
 @pytest.mark.parametrize("turns", range(4))
 def test_a_crop_is_turned_alike(turns):
     np.testing.assert_array_equal(pixels.turned(IMAGE, tf.constant(turns)), np.rot90(IMAGE, turns))
+
+
+@pytest.mark.parametrize(("least_area", "count"), [(0, 2), (900, 1), (10**4, 0)])
+def test_the_graph_gives_no_pose_to_a_box_that_is_too_small(least_area, count):
+    def poses(image, patches, shown):
+        joints = tf.tile(geometry.centres(patches)[:, None], (1, 19, 1))
+        return {"joints": joints, "scores": tf.ones_like(joints[..., 0])}
+
+    found = whole_photos.detected(
+        tf.zeros((200, 200, 3), tf.uint8),
+        ModelSpec.read(find_model(None)),
+        poses,
+        lambda image: (tf.constant([[0.0, 0, 30, 30], [100, 100, 120, 144]]), tf.ones(2)),
+        DetectorSpec("savedmodel", 512, least_area=least_area),
+    )
+    assert len(found["boxes"]) == count

@@ -29,6 +29,16 @@ def test_each_detected_person_gets_a_pose_from_a_patch_with_a_margin():
     assert model.patches[0][0] + corner == pytest.approx([-25, 0, 95, 120], abs=1e-4)
 
 
+@pytest.mark.parametrize(("least_area", "count"), [(1000, 2), (1001, 1), (3001, 0)])
+def test_a_box_that_is_too_small_costs_no_pass_unless_it_is_given(least_area, count):
+    model, detector = Model(), Detector()
+    detector.least_area = least_area
+    predictor = Predictor(model, detector)
+    assert len(predictor(scene(PEOPLE))) == len(model.patches) == count
+    assert len(next(predictor.stream([scene(PEOPLE)])).poses) == count
+    assert len(predictor(scene(PEOPLE), detections=list(PEOPLE.values()))) == 2
+
+
 @settings(max_examples=8)
 @given(st.integers(-400, 400), st.integers(-400, 400))
 def test_a_given_detection_anywhere_gives_joints_in_its_own_patch(shipped, x, y):

@@ -11,6 +11,7 @@ class Detector:
     min_score = 0.0  # The confidence at which a detection counts, unless the user sets another.
     least_score = 0.0  # It reports nobody below this confidence.
     min_pose_score = 0.0  # A box whose pose scores less was a false one.
+    least_area = 0  # A box of fewer pixels is too small to show a pose.
     folder: Path | None = None  # That of an exported one.
     interval = 0.1  # The seconds of video between its runs that its cost allows.
     enough_side = 0  # A photo may be reduced to this long side for it; 0 if it may not.

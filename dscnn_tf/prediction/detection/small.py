@@ -23,7 +23,7 @@ class SmallDetector(Detector):
         self.spec, self._network = spec, network
         self.min_score, self.least_score = spec.min_score, spec.least_score
         self.min_pose_score, self.needs_one_core = spec.min_pose_score, spec.format == "litert"
-        self.enough_side = _OVERSAMPLING * spec.side
+        self.least_area, self.enough_side = spec.least_area, _OVERSAMPLING * spec.side
 
     @classmethod
     def load(cls, folder: Path) -> SmallDetector:
