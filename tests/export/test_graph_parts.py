@@ -12,8 +12,9 @@ from hypothesis.extra.numpy import arrays
 from keras import ops
 
 from dscnn_tf import cells, geometry
-from dscnn_tf.export import decoding, pixels
+from dscnn_tf.export import decoding, pixels, whole_photos
 from dscnn_tf.media.images import decode_image
+from dscnn_tf.spec import DetectorSpec, ModelSpec, find_model
 
 IMAGE = np.random.default_rng(0).integers(256, size=(24, 40, 3), dtype=np.uint8)
 decode = tf.function(decoding.decode, input_signature=[tf.TensorSpec((), tf.string)])
