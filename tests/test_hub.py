@@ -32,7 +32,7 @@ def cache(tmp_path, monkeypatch):
 
 def test_every_repository_that_the_project_names_is_pinned_to_a_commit():
     (backbones,) = [f.metadata["of"] for f in dataclasses.fields(NetworkSettings) if f.name == "backbone"]
-    for repository in [DETR, *(NetworkSettings(backbone=n).repository for n in backbones if n != "alexnet")]:
+    for repository in [DETR, *(f"timm/{name}.a1_in1k" for name in backbones if name != "alexnet")]:
         assert re.fullmatch(r"[0-9a-f]{40}", PINNED[repository])
 
 

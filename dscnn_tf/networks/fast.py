@@ -7,7 +7,6 @@ from dscnn_tf.networks.backbones import ResNet
 from dscnn_tf.networks.layers import Attend, Convolutions, Positions, Tensor, heads, residual
 from dscnn_tf.networks.sampling import ConvolvedDense, SampleGrid, SampleWindows
 from dscnn_tf.networks.settings import NetworkSettings
-from dscnn_tf.networks.transformer import dinov2
 from dscnn_tf.windows import Grid
 
 _SAMPLES = 3  # Along each side of a window.
@@ -34,14 +33,13 @@ def score_windows(
     zoomed = settings.part_zoom > 1
     # Halving by interpolation is average pooling, for which LiteRT has no quick int8 kernel.
     body = layers.Resizing(crop.shape[1] // 2, crop.shape[2] // 2)(crop) if zoomed else crop
-    shared = body if settings.transformer else _shared_layers(body, settings, convolve)(body)
+    shared = _shared_layers(body, settings, convolve)(body)
     terms, outputs = [], {}
     if settings.sources != "body":
         stem, source = (_sharp_part_stem, crop) if zoomed else (_part_stem, shared)
         terms.append(sampled_term("part", stem(source, convolve)(source)))
     if settings.sources != "part":
-        body_stem = _transformer_stem if settings.transformer else _body_stem
-        features, whole = body_stem(shared, settings, convolve)(shared)
+        features, whole = _body_stem(shared, settings, convolve)(shared)
         if isinstance(windows, Grid):
             windows_ = ops.convert_to_tensor(windows.windows()[None])
             place = _Place(settings.dense_width, windows_, name="f6_place")(whole)
@@ -116,15 +114,6 @@ def _body_stem(like: Tensor, settings: NetworkSettings, convolve: Convolutions) 
         beside = convolve(stages[stage - 1], f"body_across{stage}", width, relu=False)
         x = layers.ReLU()(layers.Add()([above, beside]))
     return keras.Model(shared, [convolve(x, "body_features", _BODY_WIDTH, 3), whole], name="body_stem")
-
-
-def _transformer_stem(like: Tensor, settings: NetworkSettings, convolve: Convolutions) -> keras.Model:
-    """A body stem with the same two outputs."""
-    crop = keras.Input(like.shape[1:], dtype=like.dtype)
-    x = convolve(dinov2(crop, settings.backbone, "body", settings.dropout), "body_deep", 2 * _DEEP_WIDTH)
-    whole = layers.Reshape((1, -1))(layers.GlobalAveragePooling2D()(x))
-    x = convolve(layers.UpSampling2D(interpolation="bilinear")(x), "body_features", 2 * _BODY_WIDTH, 3)
-    return keras.Model(crop, [x, whole], name="body_stem")
 
 
 def _attention_block(x: Tensor, name: str, convolve: Convolutions, dropout: float) -> Tensor:

@@ -91,7 +91,7 @@ class Convolutions:
 def residual(x: Tensor, change: Tensor, dropout: float) -> Tensor:
     """The sum; in training, a share of the people skip the change."""
     if dropout:
-        change = layers.Dropout(dropout, noise_shape=(None, *[1] * (len(x.shape) - 1)))(change)
+        change = layers.Dropout(dropout, noise_shape=(None, 1, 1, 1))(change)
     return layers.Add()([x, change])
 
 

@@ -22,9 +22,7 @@ class NetworkSettings(Settings):
     )
     sources: str = setting("both", "The stems to use.", of=("both", "part", "body"))
     backbone: str = setting(
-        "resnet34",
-        "The stems' pretrained network.",
-        of=("resnet18", "resnet34", "resnet50", "alexnet", "dinov2-small", "dinov2-base"),
+        "resnet34", "The stems' ImageNet network.", of=("resnet18", "resnet34", "resnet50", "alexnet")
     )
     stages: int = setting(3, "How many of a ResNet's four stages a stem has.", low=2, high=4)
     crop_size: int = setting(160, "The height of a person's crop, in pixels.", low=32, high=1024)
@@ -50,33 +48,18 @@ class NetworkSettings(Settings):
         super().__post_init__()
         if self.architecture == "fast":
             require(self.backbone != "alexnet", "--backbone=alexnet: needs --architecture=paper.")
-            require(
-                not self.transformer or self.part_zoom > 1 or self.sources == "body",
-                f"--backbone={self.backbone}: has no layers for a part stem to share. Pass --part_zoom=2 or "
-                "--sources=body.",
-            )
             for name in ("crop_size", "crop_width"):
                 require(
                     getattr(self, name) % 32 == 0,
                     f"--{name}={getattr(self, name)}: must be a multiple of 32.",
                 )
             return
-        require(not self.transformer, f"--backbone={self.backbone}: needs --architecture=fast.")
         for name, only in (("crop_width", 0), ("part_zoom", 1), ("softmax", "joints")):
             require(
                 getattr(self, name) == only, f"--{name}={getattr(self, name)}: needs --architecture=fast."
             )
         if self.backbone == "alexnet":
             require(self.patch_size >= 63, f"--patch_size={self.patch_size}: AlexNet needs at least 63.")
-
-    @property
-    def transformer(self) -> bool:
-        return self.backbone.startswith("dinov2")
-
-    @property
-    def repository(self) -> str:
-        """Of the backbone's pretrained weights. AlexNet has none."""
-        return f"facebook/{self.backbone}" if self.transformer else f"timm/{self.backbone}.a1_in1k"
 
     @property
     def input_size(self) -> Size:
@@ -98,15 +81,10 @@ class DetectorSettings(Settings):
         low=0,
         high=2048,
     )
-    mosaic_size: int = setting(
-        384,
-        "--task=detector: a training picture's long side, if the detector's size is no less. Subjects larger "
-        "than that are learnt only in part.",
-        low=64,
-        high=2048,
-    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, side in vars(self).items():
-            require(side % STRIDES[-1] == 0, f"--{name}={side}: must be a multiple of {STRIDES[-1]}.")
+        require(
+            self.detector_size % STRIDES[-1] == 0,
+            f"--detector_size={self.detector_size}: must be a multiple of {STRIDES[-1]}.",
+        )

@@ -13,12 +13,12 @@ from dscnn_tf.errors import InputError, require
 from dscnn_tf.geometry import Array
 from dscnn_tf.names import match_joints
 from dscnn_tf.networks.layers import EPSILON, for_centred
-from dscnn_tf.networks.transformer import token_weights
 from dscnn_tf.skeleton import Skeleton
 
 Weights = dict[str, Any]
 _TORCH_NAMES = {
     "kernel": "weight",
+    "bias": "bias",
     "gamma": "weight",
     "beta": "bias",
     "moving_mean": "running_mean",
@@ -64,17 +64,15 @@ def fold(weights: Weights, centred: bool = False) -> Weights:
         kernel = weights[f"{layer}/kernel"]  # A depthwise one has its channels in its third axis.
         folded[f"{layer}/kernel"] = kernel * ops.reshape(scale, (-1, kernel.shape[-1]))
         folded[f"{layer}/bias"] = weights[f"{layer}_norm/beta"] - weights[f"{layer}_norm/moving_mean"] * scale
-    for layer in [name.removesuffix("/kernel") for name in folded if name.endswith("/kernel")]:
-        names = f"{layer}/kernel", f"{layer}/bias"
-        if centred and folded[names[0]].shape[2:3] == (3,):
+        if centred and kernel.shape[2] == 3:
+            names = f"{layer}/kernel", f"{layer}/bias"
             folded |= zip(names, for_centred(*map(folded.get, names)), strict=True)
     return folded
 
 
 def load_imagenet(network: keras.Model, path: Path) -> None:
-    """Starts the stems from a pretrained network in its publisher's layout. A mask's channel stays random."""
+    """Starts the stems from a classifier in timm's or torchvision's layout. A mask's channel stays random."""
     tensors = read_tensors(path)
-    tensors |= token_weights(tensors)
     for variable in network.weights:
         layer, kind = name_of(variable).split("/")
         if "." not in layer:
@@ -82,14 +80,10 @@ def load_imagenet(network: keras.Model, path: Path) -> None:
         source = layer.split(".", 1)[1]
         for ours, theirs in _TORCH_NORMS.items():
             source = re.sub(f"{ours}_norm$", theirs, source)
-        key = f"{source}.{_TORCH_NAMES.get(kind, kind)}"
+        key = f"{source}.{_TORCH_NAMES[kind]}"
         require(key in tensors, f"{path}: has no `{key}`. Does it match --backbone?")
         value = tensors[key].transpose(2, 3, 1, 0) if tensors[key].ndim == 4 else tensors[key]
-        if value.ndim == 2:
-            value = value.T
-        elif kind == "table":
-            value = np.asarray(ops.image.resize(value, variable.shape[:2], "bicubic"))
-        elif value.shape[2:3] == (1,):  # Depthwise.
+        if value.shape[2:3] == (1,):  # Depthwise.
             value = value.swapaxes(2, 3)
         elif value.shape[2:3] == (3,):
             value = np.concatenate([value, variable.numpy()[:, :, 3:]], axis=2)

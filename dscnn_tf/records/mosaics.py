@@ -17,9 +17,10 @@ from dscnn_tf.records.settings import AugmentationSettings
 from dscnn_tf.records.warp import after_turn, log_uniform, to_shares, transform, warp
 
 SUBJECT, IGNORED = 1, -1  # What a box is, in its fifth column. A row of zeros fills the table.
+_LONGEST = 384  # A mosaic's long side. A detector of a larger size trains on parts of its frames.
 _MOST_BOXES = 512
 _TILES = {(1, 1): 0.35, (2, 1): 0.3, (2, 2): 0.35}  # How often the long and the short side are divided so.
-_SCALES = {"person": (0.4, 1.7), "frame": (0.7, 1.4)}  # Of a scene, over its scale in prediction.
+_SCALES = {"person": (0.6, 2.0), "frame": (0.7, 1.4)}  # Of a scene, over its scale in prediction.
 _STRETCH = 0.15  # Prediction stretches an image a little, to whole cells.
 _EMPTY_CHANCE = 0.3  # A scene of nobody is chosen so much less often than one with a subject.
 _FOCUSED = 0.7  # The share of tiles that are placed to show one chosen subject.
@@ -42,11 +43,10 @@ class MosaicDrawer:
     subject: Subject
     settings: AugmentationSettings
     side: int  # The detector's size.
-    longest: int  # A mosaic's long side. A detector of a larger size trains on parts of its frames.
     seed: int = 0
 
     def size(self, step: int) -> Size:
-        long = min(self.side, self.longest)
+        long = min(self.side, _LONGEST)
         short = round(long * 2 / 3 / STRIDES[-1]) * STRIDES[-1]
         return (short, long) if step % 2 else (long, short)
 

@@ -19,7 +19,6 @@ from dscnn_tf.records.warp import warp
 Batch = dict[str, Array]
 UNKNOWN = -1  # In `classes`, a joint of which nothing is known.
 _NEAR_JOINTS = 0.6  # The share of drawn windows that lie near a joint; the others lie anywhere.
-_HAZY = 0.1  # The share of people, for each unit of --colour.
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,6 @@ class PairDrawer:
                     donor, donated(), side, height * self.subject.reference_ratio, rng
                 )
                 appearance.paste(pixels, piece, rng)
-        if self.subject.framing == "person" and rng.random() < _HAZY * settings.colour:
-            pixels = appearance.hazy(pixels, rng)
         pixels = appearance.recoloured(pixels, settings.colour, rng)
         if (view.shown[:2] > 0).any() or (view.shown[2:] < 1).any():
             behind_something = view.cut and rng.random() < 0.5

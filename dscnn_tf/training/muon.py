@@ -8,7 +8,6 @@ import keras
 from keras import ops
 
 from dscnn_tf.networks.layers import Tensor
-from dscnn_tf.networks.transformer import rate_share
 
 _MOMENTUM = 0.9
 _ADAM_SIZE = 0.2  # The usual root mean square of AdamW's update, so that both take one learning rate.
@@ -47,10 +46,7 @@ def orthogonal(matrix: Tensor, dtype: str = "float32") -> Tensor:
 
 
 class Muon(keras.optimizers.AdamW):
-    """Keras's own Muon leaves convolutions to AdamW. This one takes every kernel but the narrow ones.
-
-    A pretrained transformer is left to AdamW too, at a share of the rate, or it would forget what it knows.
-    """
+    """Keras's own Muon leaves convolutions to AdamW. This one takes every kernel but the narrow ones."""
 
     def __init__(self, compute_dtype: str, **options: Any) -> None:
         super().__init__(**options)
@@ -58,7 +54,6 @@ class Muon(keras.optimizers.AdamW):
 
     def build(self, variables: Sequence[keras.Variable]) -> None:
         super().build(variables)
-        self._shares = [rate_share(v.path) for v in variables]
         self._hidden = {
             self._get_variable_index(v)
             for v in variables
@@ -67,8 +62,8 @@ class Muon(keras.optimizers.AdamW):
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
         index = self._get_variable_index(variable)
-        if index not in self._hidden or self._shares[index] < 1:
-            super().update_step(gradient, variable, learning_rate * self._shares[index])
+        if index not in self._hidden:
+            super().update_step(gradient, variable, learning_rate)
             return
         momentum = _MOMENTUM * self._momentums[index] + gradient
         self.assign(self._momentums[index], momentum)

@@ -8,7 +8,6 @@ import numpy as np
 from keras import ops
 
 from dscnn_tf.networks.layers import Tensor
-from dscnn_tf.networks.transformer import rate_share
 from dscnn_tf.training.box_loss import box_loss
 from dscnn_tf.training.losses import (
     PENALTIES,
@@ -89,9 +88,6 @@ def compile_detector(network: keras.Model, settings: FitSettings) -> None:
 
 
 def _compile(network: keras.Model, settings: FitSettings, losses: Losses, weights: dict[str, float]) -> None:
-    if not settings.freeze:
-        for layer in network.layers:
-            layer.trainable = True
     options = {"learning_rate": learning_rates(settings), "weight_decay": settings.weight_decay}
     if settings.optimizer == "muon":
         optimizer = Muon(network.compute_dtype, **options, beta_2=0.99)
@@ -99,9 +95,7 @@ def _compile(network: keras.Model, settings: FitSettings, losses: Losses, weight
         optimizer = keras.optimizers.AdamW(**options, beta_2=0.99)
     else:
         optimizer = keras.optimizers.SGD(**options, momentum=0.9)
-    optimizer.exclude_from_weight_decay(
-        [v for v in network.trainable_weights if v.name != "kernel" or rate_share(v.path) < 1]
-    )
+    optimizer.exclude_from_weight_decay([v for v in network.trainable_weights if v.name != "kernel"])
     network.compile(
         optimizer,
         loss={key: losses[key] for key in network.output},

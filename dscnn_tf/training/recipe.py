@@ -24,10 +24,7 @@ class FitSettings(Settings):
     )
     imagenet: str = setting(
         "",
-        "The backbone's pretrained weights: a safetensors file or a hub repository. AlexNet has no default.",
-    )
-    freeze: bool = setting(
-        True, "Keep the first layers of `fast` or of the detector as they start, which is quicker."
+        "The backbone's ImageNet weights, a safetensors file or a hub repository. ResNets default to timm's.",
     )
     optimizer: str = setting(
         "adamw", "The optimiser; muon and sgd have a momentum of 0.9.", of=("adamw", "muon", "sgd")

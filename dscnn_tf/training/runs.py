@@ -95,8 +95,8 @@ class DetectorRun(_Run):
     recipe: DetectorRecipe
 
     def drawer(self) -> MosaicDrawer:
-        recipe, sizes = self.recipe, (self.recipe.network.detector_size, self.recipe.network.mosaic_size)
-        return MosaicDrawer(self.subject, recipe.mosaics, *sizes, recipe.training.seed)
+        recipe = self.recipe
+        return MosaicDrawer(self.subject, recipe.mosaics, recipe.network.detector_size, recipe.training.seed)
 
     def network(self, **options: Any) -> keras.Model:
         return build_detector(**options)

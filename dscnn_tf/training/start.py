@@ -108,8 +108,8 @@ def load_start(network: keras.Model, run: Run) -> str:
     elif start == "imagenet" and backbone == "alexnet" and not imagenet:
         origin = "random weights: --imagenet=FILE names AlexNet's"
     elif start == "imagenet":
-        load_imagenet(network, fetch_weights(imagenet or run.recipe.network.repository))
-        origin = f"the pretrained {backbone}"
+        load_imagenet(network, fetch_weights(imagenet or f"timm/{backbone}.a1_in1k"))
+        origin = f"ImageNet's {backbone}"
     else:
         skeleton, earlier = run.subject.skeleton, Source(start, Run)
         kept = carry_over(network, skeleton, earlier.weights(), earlier.run().subject.skeleton)

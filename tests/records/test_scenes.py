@@ -73,7 +73,7 @@ def test_a_mosaics_boxes_frame_their_subjects(step, framing, crowd):
     image[20:90, 130:170] = 255
     scene = Scene("a", 0, shards._jpeg(image), np.float32([[130, 20, 170, 90]]), np.array([crowd]))
     settings = AugmentationSettings(colour=0, tumble=0.5)
-    drawer = MosaicDrawer(Subject(SKELETON, framing, 0.3, 0.3, True), settings, 192, 384)
+    drawer = MosaicDrawer(Subject(SKELETON, framing, 0.3, 0.3, True), settings, 192)
     batch = drawer.batch([scene] * 8, step)
     assert batch["image"].shape[1:3] == ((192, 128) if step % 2 else (128, 192))
     np.testing.assert_array_equal(drawer.batch([scene] * 8, step, slice(1, 2))["image"], batch["image"][1:])
@@ -85,12 +85,6 @@ def test_a_mosaics_boxes_frame_their_subjects(step, framing, crowd):
         for x0, y0, x1, y1 in table[table[:, 4] != 0, :4].round().astype(int):
             white[max(y0 - 1, 0) : y1 + 1, max(x0 - 1, 0) : x1 + 1] = False
         assert not white.any()
-
-
-@pytest.mark.parametrize(("longest", "size"), [(384, (384, 256)), (512, (512, 352)), (1024, (512, 352))])
-def test_a_mosaic_is_no_larger_than_asked_for_or_than_the_detectors_size(longest, size):
-    subject = Subject(SKELETON, "person", 0.3, 0.3, True)
-    assert MosaicDrawer(subject, AugmentationSettings(), 512, longest).size(0) == size
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@ import pytest
 import tensorflow as tf
 
 from dscnn_tf.geometry import centres, to_patch_frame
-from dscnn_tf.networks.build import build_network
-from dscnn_tf.networks.weights import name_of
 from dscnn_tf.records.pairs import UNKNOWN, label
 from dscnn_tf.training import losses, objective
 from dscnn_tf.training.recipe import Recipe, TrainingSettings
@@ -91,10 +89,3 @@ def test_a_recipe_survives_flattening():
     recipe = Recipe.of(architecture="paper", dropout=0.2)
     assert (recipe.network.backbone, recipe.network.dropout) == ("alexnet", 0.2)
     assert Recipe.of(**recipe.flat()) == recipe
-
-
-@pytest.mark.parametrize("freeze", [True, False])
-def test_the_first_layers_learn_only_if_they_are_not_frozen(freeze):
-    recipe = Recipe.of(backbone="resnet18", stages=2, crop_size=32, attention=0, steps=9, freeze=freeze)
-    objective.compile_network(network := build_network(recipe.network, 2, grid=GRID), recipe, GRID)
-    assert ("shared.conv1/kernel" in map(name_of, network.trainable_weights)) != freeze
