@@ -46,7 +46,7 @@ class Table:
         rows = [[cell.replace("|", "\\|") for cell in row] for row in (self.header, *self.rows)]
         first, *widths = (max(3, *map(len, column)) for column in zip(*rows, strict=True))
         rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
-        lines = ([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=False)] for row in rows)
+        lines = ([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)] for row in rows)
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -146,9 +146,9 @@ def test_movement_loads_both(run, pair, flags):
     load_poses = pytest.importorskip("movement.io.load_poses")
     assert run("a.mp4", "--detect_every=0", *flags)[0] == 0
     poses = load_poses.from_dlc_file("a.csv") if flags[1:] else load_poses.from_sleap_file("a.slp")
-    order = ("time", "individuals", "keypoints")
-    assert poses.keypoints.values.tolist() == list(SKELETON.joints)
-    assert poses.individuals.values.tolist() == ["track_1", "track_2"]
+    order = ("time", "individual", "keypoint")
+    assert poses.keypoint.values.tolist() == list(SKELETON.joints)
+    assert poses.individual.values.tolist() == ["track_1", "track_2"]
     np.testing.assert_allclose(poses.position.transpose(*order, "space"), pair[..., :2], rtol=1e-6)
     np.testing.assert_allclose(poses.confidence.transpose(*order), pair[..., 2], rtol=1e-6)
 
