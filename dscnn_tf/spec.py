@@ -88,7 +88,7 @@ class DetectorSpec:
     least_score: float = 0.002
     min_pose_score: float = 0.3
     coarse_side: int = 0  # That of a second look, which finds subjects who fill the image; 0 for none.
-    least_area: int = 0  # See `Detector`, too.
+    least_area: int = 0  # A box of fewer pixels gets no pose.
 
     @property
     def sides(self) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from dscnn_tf.errors import require
-from dscnn_tf.geometry import Array, Image, sizes
+from dscnn_tf.geometry import Array, Image
 from dscnn_tf.media.photo import Photo
 from dscnn_tf.names import find_joints
 from dscnn_tf.prediction.candidates import Candidate, in_detections, in_patches, in_whole_image, pose_nms
@@ -153,7 +153,7 @@ class Predictor:
         self, image: Image, detector: Detector, boxes: Array, confidences: Array
     ) -> list[Candidate]:
         """The distinct poses in a detector's boxes that are good enough to be of a subject."""
-        large = sizes(boxes).prod(axis=-1) >= detector.least_area
+        large = detector.large_enough(boxes)
         found = in_detections(self.model, image, boxes[large], confidences[large])
         found = [each for each in found if each.score >= detector.min_pose_score]
         return [found[index] for index in pose_nms(found, self.model.spec.skeleton)]

@@ -26,12 +26,11 @@ from dscnn_tf.windows import Grid
 RUN = Format("a training run", "run.json", 2, "dscnn train")
 CHECKPOINT = "checkpoint.safetensors"
 # People are harder to detect than one kind of animal, so the pose model gets more boxes and more of the say.
-# On val2017, leaving out the boxes under 32 x 32 px loses no AP, and saves a tenth of the passes.
 _FOR_PEOPLE: dict[str, Any] = {
     "min_score": 0.2,
     "min_pose_score": 0.5,
     "coarse_side": 160,
-    "least_area": 30**2,
+    "least_area": 30**2,  # A little under 32 x 32, below which boxes add no AP on val2017.
 }
 _AVERAGE = "average:"  # Before the name of an averaged weight.
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dscnn_tf.geometry import Array, Image
+from dscnn_tf.geometry import Array, Image, sizes
 
 
 class Detector:
@@ -28,3 +28,7 @@ class Detector:
         """The detections with at least that confidence."""
         boxes, confidences = self(image, quick)
         return boxes[confidences >= least], confidences[confidences >= least]
+
+    def large_enough(self, boxes: Array) -> Array:
+        """Which boxes (N, 4) can show a pose."""
+        return sizes(boxes).prod(axis=-1) >= self.least_area

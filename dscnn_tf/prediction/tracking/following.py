@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dscnn_tf.geometry import Array, Image, sizes
+from dscnn_tf.geometry import Array, Image
 from dscnn_tf.prediction.candidates import Candidate, in_detections, pose_nms
 from dscnn_tf.prediction.detection.base import Detector
 from dscnn_tf.prediction.tracking.matching import NEAR, match, mismatches, overlap, pose_box, strays
@@ -77,7 +77,7 @@ class Following:
         for track in others:
             track.miss()
 
-        large = sizes(boxes).prod(axis=-1) >= detector.least_area
+        large = detector.large_enough(boxes)
         wanted = [n for n in spare if n in owners or (sure[n] and large[n] and roster.has_room)]
         found = self._fresh(image, boxes, confidences, wanted, [track.pose for track in agreed.values()])
         astray = strays({owners[n]: found[n] for n in found if n in owners}, roster.tracks, image, time)
